@@ -1,0 +1,105 @@
+"""The graph actor: the word-level knowledge graphs (WKGs) of Lu, Cheng, Liang and Rao (2022)."""
+
+import numpy as np
+
+from ..kernels import edges as kernels
+from .messages import Edges, Replay, Round, State, Stream, stream_key
+from .settings import Settings
+
+_EMPTY = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64))
+_NO_ROWS = np.zeros(0, np.int32)
+
+
+def _union(first: Edges, second: Edges) -> Edges:
+    if not len(first.keys):
+        return second
+    return Edges(*kernels.union(first.keys, first.weights, second.keys, second.weights))
+
+
+def _capped(graph: Edges, most: int) -> Edges:
+    if len(graph.keys) <= most:
+        return graph
+    return graph.where(np.sort(np.argsort(-graph.weights, kind="stable")[:most]))
+
+
+def _without(graph: Edges, is_gone: np.ndarray) -> Edges:
+    low, high = kernels.ends(graph.keys)
+    return graph.where(~(is_gone[low] | is_gone[high]))
+
+
+class Graph:
+    """The current mini-batch's WKG, the short-term WKG and the queue of long-term WKGs, oldest first."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.current = _EMPTY
+        self.short_term = _EMPTY
+        self.long_term: list[Edges] = []
+
+    def advance(self, round_: Round, edges: Edges, ends_batch: bool) -> Replay:
+        """Add a round's edges. If they complete a mini-batch, run Algorithm 1 and draw its replay."""
+        settings = self._settings
+        if len(round_.fresh):
+            is_gone = np.zeros(settings.max_vocab, bool)
+            is_gone[round_.fresh] = True
+            self.current, self.short_term, *self.long_term = (
+                _without(graph, is_gone) for graph in (self.current, self.short_term, *self.long_term)
+            )
+        self.current = _capped(_union(self.current, edges), settings.max_edges)
+        if not ends_batch:
+            return Replay(_NO_ROWS, _NO_ROWS)
+
+        current, self.current = self.current, _EMPTY
+        self.short_term = self._merged(current, self.short_term, settings.edge_threshold)
+        graphs = [self.short_term] * settings.short_term + self.long_term * settings.long_term
+        degree = kernels.degrees(current.keys, len(round_.counts))
+        targets, neighbours = [_NO_ROWS], [_NO_ROWS]
+        for place, graph in enumerate(graphs):
+            old_degree = kernels.degrees(graph.keys, len(degree))
+            rows = self._gate(current, degree, graph, old_degree)
+            key = stream_key(settings.seed, round_.number, Stream.NEIGHBOURS, place)
+            count = settings.replay_neighbors
+            drawn = kernels.sample_neighbours(graph.keys, graph.weights, old_degree, rows, count, key)
+            targets.append(np.repeat(rows, count).astype(np.int32))
+            neighbours.append(drawn.ravel())
+        return Replay(np.concatenate(targets), np.concatenate(neighbours))
+
+    def close_slice(self) -> None:
+        """Algorithm 3: the short-term WKG joins the queue, and a full queue compacts its two oldest."""
+        self.long_term.append(self.short_term)
+        self.short_term = _EMPTY
+        if len(self.long_term) > self._settings.long_term_graphs:
+            oldest, second, *rest = self.long_term
+            self.long_term = [self._merged(oldest, second, 2 * self._settings.edge_threshold), *rest]
+
+    def _merged(self, first: Edges, second: Edges, edge_threshold: float) -> Edges:
+        """Algorithm 2. An edge goes for low degree only if both of its ends have few neighbours."""
+        graph = _union(first, second)
+        # Equation 1: ln(weight) / ln(greatest weight) > threshold.
+        graph = graph.where(graph.weights > float(graph.weights.max(initial=1)) ** edge_threshold)
+        is_connected = kernels.degrees(graph.keys, self._settings.max_vocab) >= self._settings.degree_threshold
+        low, high = kernels.ends(graph.keys)
+        return _capped(graph.where(is_connected[low] | is_connected[high]), self._settings.max_edges)
+
+    def _gate(self, current: Edges, degree: np.ndarray, old: Edges, old_degree: np.ndarray) -> np.ndarray:
+        """The rows whose neighbours in `old` may be replayed, by equation 3."""
+        settings = self._settings
+        rows = np.flatnonzero(np.minimum(degree, old_degree) >= max(settings.degree_threshold, 1))
+        if not settings.jaccard_gate or not len(rows):
+            return rows
+        is_shared = current.keys.take(np.searchsorted(current.keys, old.keys), mode="clip") == old.keys
+        shared = kernels.degrees(old.keys[is_shared], len(degree))[rows]
+        return rows[shared / (degree[rows] + old_degree[rows] - shared) >= settings.similarity_threshold]
+
+    def state(self) -> State:
+        graphs = [self.current, self.short_term, *self.long_term]
+        return {
+            "keys": np.concatenate([graph.keys for graph in graphs]),
+            "weights": np.concatenate([graph.weights for graph in graphs]),
+            "sizes": np.array([len(graph.keys) for graph in graphs], np.int64),
+        }
+
+    def restore(self, state: State) -> None:
+        cuts = np.cumsum(state["sizes"])[:-1]
+        parts = zip(np.split(state["keys"].copy(), cuts), np.split(state["weights"].copy(), cuts), strict=True)
+        self.current, self.short_term, *self.long_term = (Edges(*part) for part in parts)

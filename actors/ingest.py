@@ -1,0 +1,70 @@
+"""The ingest actor: the one owner of the map from words to rows."""
+
+import unicodedata
+from collections.abc import Collection
+
+import numpy as np
+
+from .buffer import SliceBuffer
+from .messages import Chunk, Lexicon, Round, State
+from .settings import Settings
+from .tokenizer import Tokenizer
+from .vocabulary import Vocabulary
+
+
+def _is_alphabetic(word: str) -> bool:
+    # `str.isalpha` alone would turn away every script that writes its vowels as combining marks.
+    return word.isalpha() or all(unicodedata.category(letter)[0] in "LM" for letter in word)
+
+
+class Ingest:
+    """Turns tokenised chunks into rounds of row ids, and keeps them for further passes."""
+
+    def __init__(self, settings: Settings, watch: Collection[str] = ()) -> None:
+        self._settings = settings
+        self._stop_words = Tokenizer.of(settings).words(" ".join(settings.stop_words))
+        self._vocabulary = Vocabulary(settings.max_vocab, settings.count_half_life, frozenset(watch))
+        self._alphabetic = np.zeros(settings.max_vocab, bool)
+        self._buffer = SliceBuffer(settings.buffer_tokens, settings.max_vocab)
+
+    def admit(self, number: int, chunk: Chunk) -> Round:
+        rows, fresh = self._vocabulary.admit(chunk.words.split(" ")[:-1], chunk.counts)
+        self._classify(fresh)
+        ids = rows[chunk.tokens]
+        if self._settings.passes > 1:
+            self._buffer.add(ids, chunk.bounds, fresh)
+        return self._round(number, ids, chunk.bounds, len(ids), fresh)
+
+    def buffered_rounds(self) -> int:
+        """How many rounds one further pass over the open slice takes."""
+        return -(-len(self._buffer) // self._settings.round_tokens)
+
+    def revisit(self, number: int, index: int) -> Round:
+        """One round of a further pass. It counts nothing."""
+        ids, bounds = self._buffer.part(index, self.buffered_rounds())
+        return self._round(number, ids, bounds, 0, np.zeros(0, np.int64))
+
+    def lexicon(self) -> Lexicon:
+        return self._vocabulary.lexicon(self._settings.min_count)
+
+    def close_slice(self) -> None:
+        self._vocabulary.start_slice()
+        self._buffer.clear()
+
+    def state(self) -> State:
+        return self._vocabulary.state() | self._buffer.state()
+
+    def restore(self, state: State) -> None:
+        self._vocabulary.restore(state)
+        self._buffer.restore(state)
+        self._classify(np.arange(len(self._vocabulary.words)))
+
+    def _classify(self, rows: np.ndarray) -> None:
+        self._alphabetic[rows] = [_is_alphabetic(self._vocabulary.words[row]) for row in rows.tolist()]
+
+    def _round(self, number: int, ids: np.ndarray, bounds: np.ndarray, new: int, fresh: np.ndarray) -> Round:
+        vocabulary = self._vocabulary
+        is_node = self._alphabetic[: len(vocabulary.words)].copy()
+        is_node[vocabulary.frequent_rows()] = False
+        is_node[[vocabulary.row_of[word] for word in self._stop_words if word in vocabulary.row_of]] = False
+        return Round(number, ids, bounds, new, fresh, vocabulary.decayed.copy(), is_node)

@@ -1,0 +1,55 @@
+"""The settings that shape a model. A store keeps them, and they never change.
+
+Each is declared once, here. Flags, TOML keys, validation and the reference page come from these fields.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+def setting(default: Any, help: str, *, low: float | None = None, high: float | None = None) -> Any:
+    """A dataclass field with its help text and, for a number, the range that is allowed."""
+    return field(default=default, metadata={"help": help, "low": low, "high": high})
+
+
+@dataclass(frozen=True)
+class Settings:
+    slice: str = setting("1y", "Length of a slice: a count and one of y, mo, w, d, h, min.")
+    model: Literal["skipgram"] = setting("skipgram", "What predicts what.")
+    objective: Literal["ns"] = setting("ns", "The loss: ns is negative sampling.")
+    dim: int = setting(50, "Length of a vector.", low=1, high=1024)
+    window: int = setting(5, "Greatest distance between a word and its context.", low=1, high=100)
+    negatives: int = setting(10, "Noise words for each pair.", low=1, high=100)
+    subsample: float = setting(1e-4, "Frequency above which words are thinned; 0 keeps all.", low=0, high=1)
+    passes: int = setting(3, "Times that each slice is learned.", low=1, high=100)
+    rate: float = setting(0.2, "AdaGrad's learning rate.", low=1e-6, high=10)
+    seed: int = setting(0, "Seed of every random choice.", low=0, high=2**63 - 1)
+    groups: int = setting(4, "Groups of rows: the most learners that can work at once.", low=1, high=64)
+
+    tokenizer: Literal["unicode", "whitespace"] = setting(
+        "unicode", "unicode finds the words in raw text; whitespace takes text that is already tokenised."
+    )
+    keep_case: bool = setting(False, "Tell Apple from apple.")
+    max_vocab: int = setting(100_000, "Most words held at once.", low=1, high=50_000_000)
+    min_count: int = setting(5, "Occurrences, over all rounds, before a word is in snapshots.", low=1)
+    count_half_life: int = setting(20_000_000, "Tokens after which a word's count has halved.", low=1)
+    step_half_life: int = setting(750_000, "Tokens after which AdaGrad's accumulators have halved.", low=1)
+    round_tokens: int = setting(
+        250_000, "Tokens in a round, which is also the graphs' mini-batch.", low=100, high=10_000_000
+    )
+    buffer_tokens: int = setting(
+        20_000_000, "Most tokens of a slice that are kept for its further passes.", low=100, high=10**9
+    )
+
+    graph: bool = setting(True, "Replay neighbours from the word-level knowledge graphs (WKGs).")
+    short_term: bool = setting(True, "Replay from the short-term WKG.")
+    long_term: bool = setting(True, "Replay from the long-term WKGs.")
+    jaccard_gate: bool = setting(True, "Replay a word's old neighbours only if its new ones resemble them.")
+    edge_threshold: float = setting(0.2, "Score that an edge must exceed to stay (δe).", low=0, high=1)
+    degree_threshold: int = setting(4, "Neighbours that a word needs in a WKG (δd).", low=0)
+    similarity_threshold: float = setting(0.05, "Jaccard similarity that opens the gate (δs).", low=0, high=1)
+    long_term_graphs: int = setting(5, "Length of the queue of long-term WKGs (m).", low=1, high=100)
+    replay_neighbors: int = setting(5, "Neighbours drawn for a word from each WKG (d).", low=1, high=100)
+    replay_weight: float = setting(1.25, "Weight of a replayed pair (alpha).", low=0, high=100)
+    max_edges: int = setting(2_000_000, "Most edges in one WKG; the lightest go first.", low=1)
+    stop_words: tuple[str, ...] = setting((), "Words to keep out of the WKGs, besides the most frequent.")

@@ -1,0 +1,80 @@
+"""The shard actor: the parameter server."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..kernels.tables import aligned_zeros, put_rows
+from .messages import INPUT, OUTPUT, NonFiniteError, Plan, Rows, State, Stream, stream_key
+from .settings import Settings
+
+# Where an accumulator starts, and the floor of its decay.
+_LEAST_SQUARE = 1e-3
+# Half-lives of the accumulators, as multiples of `step_half_life`. The output vectors are the frame that
+# keeps slices comparable, so they forget more slowly.
+_MEMORY = {INPUT: 1, OUTPUT: 10}
+
+
+class Shard:
+    """Some groups of the named tables. Row r is at place r // P of group r mod P.
+
+    A checkpoint holds a state for each group, so any number of shards can load it.
+    """
+
+    def __init__(self, settings: Settings, groups: Iterable[int]) -> None:
+        self._settings = settings
+        size = -(-settings.max_vocab // settings.groups)
+        self._tables = {
+            group: {
+                name: Rows(aligned_zeros(size, settings.dim), np.zeros(size, np.float32))
+                for name in (INPUT, OUTPUT)
+            }
+            for group in groups
+        }
+        self._used = dict.fromkeys(self._tables, 0)
+
+    def pull(self, plan: Plan) -> tuple[Rows, Rows]:
+        """Reset the rows of new words and age the accumulators, then lend the input and output rows."""
+        settings, tables = self._settings, self._tables[plan.group]
+        used = self._used[plan.group] = max(self._used[plan.group], int(plan.fresh.max(initial=-1)) + 1)
+        for name, table in tables.items():
+            table.vectors[plan.fresh] = table.squares[plan.fresh] = 0
+            squares = table.squares[:used]
+            squares *= np.float32(0.5 ** (plan.new_tokens / (settings.step_half_life * _MEMORY[name])))
+            np.maximum(squares, _LEAST_SQUARE, out=squares)
+        key = stream_key(settings.seed, plan.number, Stream.INITIAL_VECTORS, plan.group)
+        random = np.random.default_rng(key).random((len(plan.fresh), settings.dim), np.float32)
+        tables[INPUT].vectors[plan.fresh, : settings.dim] = (random - 0.5) / settings.dim
+
+        inputs, outputs = (
+            Rows(table.vectors.take(plan.touched[name], axis=0), table.squares[plan.touched[name]])
+            for name, table in tables.items()
+        )
+        return inputs, outputs
+
+    def push(self, plan: Plan, inputs: Rows, outputs: Rows) -> None:
+        """Take back the rows that `pull` lent. If any is not finite, none is taken."""
+        for rows in (inputs, outputs):
+            if not (np.isfinite(rows.vectors).all() and np.isfinite(rows.squares).all()):
+                raise NonFiniteError(f"round {plan.number} made a vector that is not finite")
+        for (name, table), rows in zip(self._tables[plan.group].items(), (inputs, outputs), strict=True):
+            put_rows(table.vectors, plan.touched[name], rows.vectors)
+            table.squares[plan.touched[name]] = rows.squares
+
+    def vectors(self, group: int) -> np.ndarray:
+        """float32 (rows, dim): the sum of each word's input and output vectors."""
+        tables, part = self._tables[group], np.s_[: self._used[group], : self._settings.dim]
+        return tables[INPUT].vectors[part] + tables[OUTPUT].vectors[part]
+
+    def state(self, group: int) -> State:
+        state, used = {}, self._used[group]
+        for name, table in self._tables[group].items():
+            state[f"{name}_vectors"] = table.vectors[:used, : self._settings.dim].copy()
+            state[f"{name}_squares"] = table.squares[:used].copy()
+        return state
+
+    def restore(self, group: int, state: State) -> None:
+        for name, table in self._tables[group].items():
+            used = self._used[group] = len(state[f"{name}_squares"])
+            table.vectors[:used, : self._settings.dim] = state[f"{name}_vectors"]
+            table.squares[:used] = state[f"{name}_squares"]

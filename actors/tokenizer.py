@@ -1,0 +1,63 @@
+"""Text to words. Readers of a store use this too, so it must import neither numba nor Ray.
+
+A store names its tokenizer. Changing what a name does would look like drift in every word that it touches,
+so other rules need another name.
+"""
+
+import unicodedata
+from dataclasses import dataclass
+
+import regex
+
+from .settings import Settings
+
+MAX_WORD_LENGTH = 200
+
+_WORD = regex.compile(
+    r"""
+      (?: https?:// | www\. ) \S+                       # a URL is not a word, and neither are its parts
+    | (
+        (?: \p{L} \. ){2,} (?! [\p{L}\p{N}] )           # u.s.a.
+      | [#@]? (?= [\p{L}\p{N}] ) LETTERS (?: (?: ['&] | (?<=\d) [.,] (?=\d) ) LETTERS )*
+      | \p{Regional_Indicator}{2}                       # a flag
+      | (?! [©®™] ) EMOJI (?: \u200d EMOJI )*
+    )
+    """.replace("LETTERS", r"[\p{L}\p{M}\p{N}]+ (?: (?: _+ | [\u200c\u200d] ) [\p{L}\p{M}\p{N}]+ )*")
+    .replace("EMOJI", r"\p{Extended_Pictographic} \p{Emoji_Modifier}?")
+    .replace("[#@]?", r"(?: (?<! [\p{L}\p{M}\p{N}] ) [\#@] )?"),
+    regex.VERBOSE | regex.IGNORECASE,
+)
+# Typographic apostrophes become the plain one. Soft hyphens, word joiners, byte-order marks and variation
+# selectors are invisible, so they must not make one word into two.
+_PLAIN = str.maketrans("\u2018\u2019\u02bc", "'''", "\u00ad\u2060\ufeff\ufe0e\ufe0f")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """No word spans white space, so a text can be tokenised piece by piece.
+
+    >>> Tokenizer().words("Café-goers don’t pay $3.50!")
+    ['café', 'goers', "don't", 'pay', '3.50']
+    """  # noqa: RUF002
+
+    pretokenized: bool = False
+    keep_case: bool = False
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Tokenizer":
+        return cls(settings.tokenizer == "whitespace", settings.keep_case)
+
+    def words(self, text: str) -> list[str]:
+        if self.pretokenized:
+            found = self._cased(text).split()
+        elif text.isascii() and text.isalnum():
+            found = [self._cased(text)]
+        else:
+            # NFKC would spell the trade mark sign as letters and glue them to the word before it.
+            text = unicodedata.normalize("NFKC", text.replace("™", " ").translate(_PLAIN))
+            found = _WORD.findall(self._cased(text))
+        return [word for word in found if 0 < len(word) <= MAX_WORD_LENGTH]
+
+    def _cased(self, text: str) -> str:
+        # Python lowers the Turkish İ to i and a combining dot, which nobody types.
+        return text if self.keep_case else text.replace("İ", "i").lower()

@@ -1,0 +1,122 @@
+"""The bounded vocabulary."""
+
+from collections.abc import Collection
+from itertools import repeat
+
+import numpy as np
+
+from .messages import Lexicon, State
+
+# Stop words are found by frequency, so that any language works. A stop word has at least this share of
+# the text, and is among the most frequent words that together make up no more than half of it.
+_STOP_FREQUENCY = 1e-3
+_STOP_MASS = 0.5
+
+
+class Vocabulary:
+    """At most `capacity` words, each with a row, chosen by the Misra-Gries algorithm a batch at a time.
+
+    Every word has a credit, which its occurrences raise. When a batch brings more new words than there are
+    free rows, the words with the least credit lose, old or new, and the best loser's credit is taken from
+    everybody. So a word with more than 1 / (capacity + 1) of the recent text always has a row. A word whose
+    credit is spent keeps its row until another needs it.
+
+    >>> vocabulary = Vocabulary(capacity=2, half_life=1000)
+    >>> vocabulary.admit(["a", "b"], np.array([5, 1]))[0].tolist()
+    [0, 1]
+    >>> vocabulary.admit(["c"], np.array([3]))[0].tolist(), vocabulary.words
+    ([1], ['a', 'c'])
+    """
+
+    def __init__(self, capacity: int, half_life: int, never_evict: Collection[str] = ()) -> None:
+        self._capacity = capacity
+        self._half_life = half_life
+        self._never_evict = never_evict
+        self.words: list[str] = []
+        self.row_of: dict[str, int] = {}
+        self._columns = {
+            "admitted": np.zeros(capacity, np.int64),
+            "in_slice": np.zeros(capacity, np.int64),
+            "decayed": np.zeros(capacity, np.float64),
+            "credit": np.zeros(capacity, np.float64),
+        }
+
+    def _column(self, name: str) -> np.ndarray:
+        return self._columns[name][: len(self.words)]
+
+    @property
+    def decayed(self) -> np.ndarray:
+        return self._column("decayed")
+
+    def admit(self, words: list[str], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Count a batch's distinct words. Returns the row of each, or -1, and the rows that changed hands."""
+        for name in ("decayed", "credit"):
+            self._column(name)[:] *= 0.5 ** (counts.sum() / self._half_life)
+        rows = np.fromiter(map(self.row_of.get, words, repeat(-1)), np.int64, len(words))
+        known = rows >= 0
+        for column in self._columns.values():
+            column[rows[known]] += counts[known]
+
+        newcomers = np.flatnonzero(~known)
+        fresh = np.arange(len(self.words), min(len(self.words) + len(newcomers), self._capacity))
+        toll = 0.0
+        if len(fresh) < len(newcomers):
+            evicted, winners, toll = self._contest([words[place] for place in newcomers], counts[newcomers])
+            rows[np.isin(rows, evicted)] = -1
+            for row in evicted.tolist():
+                del self.row_of[self.words[row]]
+            newcomers, fresh = newcomers[winners], np.concatenate([evicted, fresh])
+
+        rows[newcomers] = fresh
+        self.words += [""] * (int(fresh.max(initial=-1)) + 1 - len(self.words))
+        for place, row in zip(newcomers.tolist(), fresh.tolist(), strict=True):
+            self.words[row] = words[place]
+            self.row_of[words[place]] = row
+        for column in self._columns.values():
+            column[fresh] = counts[newcomers]
+        credit = self._column("credit")
+        np.maximum(credit - toll, 0, out=credit)
+        return rows.astype(np.int32), fresh
+
+    def _contest(self, words: list[str], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """Returns the rows that lose their words, which of the newcomers win, and the best loser's credit."""
+        held = len(self.words)
+        credit = np.concatenate([self._column("credit"), counts])
+        credit[[self.row_of[word] for word in self._never_evict if word in self.row_of]] = np.inf
+        credit[[held + place for place, word in enumerate(words) if word in self._never_evict]] = np.inf
+        excess = len(credit) - self._capacity
+        toll = float(np.partition(credit, excess - 1)[excess - 1])
+        # Among equal credits, which are mostly spent ones, the word used least of late goes first.
+        candidates = np.flatnonzero(credit <= toll)
+        recent = np.concatenate([self.decayed, counts])
+        losers = candidates[np.lexsort((recent[candidates], credit[candidates]))[:excess]]
+        winners = np.ones(len(words), bool)
+        winners[losers[losers >= held] - held] = False
+        return np.sort(losers[losers < held]), winners, toll
+
+    def frequent_rows(self) -> np.ndarray:
+        """The rows of the words so frequent that they count as stop words."""
+        total = self.decayed.sum()
+        rows = np.flatnonzero(self.decayed > _STOP_FREQUENCY * total)
+        rows = rows[np.argsort(-self.decayed[rows], kind="stable")]
+        return rows[np.cumsum(self.decayed[rows]) <= _STOP_MASS * total]
+
+    def lexicon(self, min_count: int) -> Lexicon:
+        admitted = self._column("admitted")
+        rows = np.flatnonzero(admitted >= min_count)
+        rows = rows[np.argsort(-admitted[rows], kind="stable")]
+        words = [self.words[row] for row in rows.tolist()]
+        return Lexicon(words, rows, self._column("in_slice")[rows], self.decayed[rows])
+
+    def start_slice(self) -> None:
+        self._column("in_slice")[:] = 0
+
+    def state(self) -> State:
+        spelled = np.frombuffer("\n".join(self.words).encode(), np.uint8)
+        return {"words": spelled} | {name: self._column(name).copy() for name in self._columns}
+
+    def restore(self, state: State) -> None:
+        self.words = state["words"].tobytes().decode().split("\n") if len(state["words"]) else []
+        self.row_of = {word: row for row, word in enumerate(self.words)}
+        for name in self._columns:
+            self._column(name)[:] = state[name]

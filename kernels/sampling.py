@@ -1,0 +1,150 @@
+"""From row ids to shuffled blocks of training pairs and their negatives.
+
+A pair travels as one int64, which makes it three times cheaper to shuffle: its kind in the bits from 60
+up, its target's row in the next 30, and its context's row in the low 30.
+"""
+
+import numpy as np
+from numba import njit
+
+from .randomness import below, bits, uniform
+
+TEXT, REPLAY, PADDING = 0, 1, 2
+_ROW = (1 << 30) - 1
+
+
+def pack(kind: int, targets: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+    return kind << 60 | targets.astype(np.int64) << 30 | contexts
+
+
+@njit(cache=True, nogil=True)
+def window_pairs(ids: np.ndarray, bounds: np.ndarray, keep: np.ndarray, window: int, key: np.uint64) -> np.ndarray:
+    """Subsample, then pair each token with those up to a random distance of 1 to `window` in its document.
+
+    ids: int32 (tokens,), with -1 for a word outside the vocabulary.
+    bounds: int64 (documents + 1,), where each document starts and the last one ends.
+    keep: float32 (rows,), the chance that a token of each row survives subsampling.
+    """
+    kept = np.empty(len(ids), np.int64)
+    first = np.empty(len(ids), np.int64)
+    last = np.empty(len(ids), np.int64)
+    end = pairs = 0
+    for document in range(len(bounds) - 1):
+        start = end
+        for token in range(bounds[document], bounds[document + 1]):
+            random = bits(key, token)
+            if ids[token] >= 0:
+                kept[end] = ids[token]
+                last[end] = 1 + below(random, window)
+                end += uniform(random) < keep[ids[token]]
+        for centre in range(start, end):
+            reach = last[centre]
+            first[centre] = max(start, centre - reach)
+            last[centre] = min(end - 1, centre + reach)
+            pairs += last[centre] - first[centre]
+
+    packed = np.empty(pairs, np.int64)
+    pair = 0
+    for centre in range(end):
+        for other in range(first[centre], last[centre]):
+            packed[np.uint64(pair)] = kept[centre] << 30 | kept[np.uint64(other + (other >= centre))]
+            pair += 1
+    return packed
+
+
+@njit(cache=True, nogil=True)
+def deal_blocks(
+    pairs: np.ndarray, group_of: np.ndarray, groups: int, tile: int, key: np.uint64
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sort pairs into blocks by (context's group, target's group), each shuffled and padded to whole tiles.
+
+    group_of: uint8 (rows,).
+
+    Returns the pairs; int64 (groups * groups + 1,), where each block starts; and bool (2, rows), the rows
+    that are a target and the rows that are a context.
+    """
+    blocks = np.empty(len(pairs), np.uint16)
+    sizes = np.zeros(groups * groups, np.int64)
+    used = np.zeros((2, len(group_of)), np.bool_)
+    for pair in range(len(pairs)):
+        target, context = pairs[pair] >> 30 & _ROW, pairs[pair] & _ROW
+        used[0, target] = used[1, context] = True
+        blocks[pair] = group_of[context] * groups + group_of[target]
+        sizes[blocks[pair]] += 1
+    starts = np.zeros(groups * groups + 1, np.int64)
+    filled = np.empty(groups * groups, np.int64)
+    for block in range(groups * groups):
+        filled[block] = starts[block]
+        starts[block + 1] = starts[block] + (sizes[block] + tile - 1) // tile * tile
+
+    dealt = np.empty(starts[-1], np.int64)
+    for pair in range(len(pairs)):
+        dealt[np.uint64(filled[blocks[pair]])] = pairs[pair]
+        filled[blocks[pair]] += 1
+    for block in range(groups * groups):
+        start = starts[block]
+        for place in range(start + 1, filled[block]):
+            here, other = np.uint64(place), np.uint64(start + below(bits(key, place), place - start + 1))
+            dealt[here], dealt[other] = dealt[other], dealt[here]
+        for place in range(filled[block], starts[block + 1]):
+            dealt[place] = PADDING << 60 | dealt[start] & (1 << 60) - 1
+    return dealt, starts, used
+
+
+@njit(cache=True, nogil=True)
+def unpack(
+    pairs: np.ndarray, places: np.ndarray, weight_of: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The targets, contexts and weights of pairs.
+
+    places: int32 (2, rows), the new number of each row as a target and as a context.
+    weight_of: float32, the weight of each kind of pair.
+    """
+    targets = np.empty(len(pairs), np.int32)
+    contexts = np.empty(len(pairs), np.int32)
+    weights = np.empty(len(pairs), np.float32)
+    for pair in range(len(pairs)):
+        targets[pair] = places[0, pairs[pair] >> 30 & _ROW]
+        contexts[pair] = places[1, pairs[pair] & _ROW]
+        weights[pair] = weight_of[pairs[pair] >> 60 & 3]
+    return targets, contexts, weights
+
+
+@njit(cache=True, nogil=True)
+def draw_weighted(odds: np.ndarray, count: int, key: np.uint64) -> np.ndarray:
+    """Draw `count` numbers below n, with replacement, by Walker's alias method.
+
+    odds: float64 (n,), in proportion to the chances, with a mean of 1.
+    """
+    n = len(odds)
+    share = np.empty(n, np.float32)
+    alias = np.empty(n, np.int32)
+    left = np.empty(n, np.float64)
+    # One array holds both stacks: the underfull slots grow from its start, the overfull from its end.
+    stacks = np.empty(n, np.int64)
+    under, over = 0, n
+    for slot in range(n):
+        share[slot], alias[slot], left[slot] = 1.0, slot, odds[slot]
+        if odds[slot] < 1.0:
+            stacks[under] = slot
+            under += 1
+        else:
+            over -= 1
+            stacks[over] = slot
+    while under > 0 and over < n:
+        small, large = stacks[under - 1], stacks[over]
+        share[small], alias[small] = left[small], large
+        left[large] -= 1.0 - left[small]
+        if left[large] < 1.0:
+            stacks[under - 1] = large
+            over += 1
+        else:
+            under -= 1
+
+    drawn = np.empty(count, np.int64)
+    for draw in range(count):
+        random = bits(key, draw)
+        slot = below(random, n)
+        # Arithmetic, because a branch here would be mispredicted half of the time.
+        drawn[draw] = slot + (uniform(random) >= share[slot]) * (alias[slot] - slot)
+    return drawn

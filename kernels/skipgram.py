@@ -1,0 +1,170 @@
+"""Skip-gram with negative sampling (GDWE equations 4 to 6), by AdaGrad over tiles of 16 weighted pairs."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from .simd import (
+    LANES,
+    NARROW,
+    Width,
+    add_scaled,
+    load,
+    multiply,
+    partial_dot,
+    prefetch,
+    row_sums,
+    scale,
+    sigmoid,
+    store,
+    width_marker,
+)
+from .tables import aligned_zeros
+
+TILE = LANES
+# The loss is only watched, and its logarithms would cost more than the step, so it is sampled.
+LOSS_STRIDE = 64
+
+
+def train_pairs(
+    inputs: np.ndarray,
+    input_squares: np.ndarray,
+    outputs: np.ndarray,
+    output_squares: np.ndarray,
+    targets: np.ndarray,
+    contexts: np.ndarray,
+    weights: np.ndarray,
+    negatives: np.ndarray,
+    rate: float,
+    dim: int,
+) -> tuple[float, float]:
+    """Update both tables in place, one tile after another.
+
+    A tile's pairs share their negatives, and all its gradients are taken before any row moves.
+
+    inputs, outputs: float32 (rows, width), with zeros past column `dim`; width is a multiple of 16.
+    input_squares, output_squares: float32 (rows,), positive: each row's AdaGrad accumulator.
+    targets, contexts: int32 (tiles, 16), rows of `inputs` and of `outputs`.
+    weights: float32 (tiles, 16). A pair of weight 0 is padding.
+    negatives: int32 (tiles, k), rows of `outputs`.
+
+    Returns the weighted loss of every `LOSS_STRIDE`-th tile, and the total weight of those tiles.
+    """
+    width, k = inputs.shape[1], negatives.shape[1]
+    return _train_tiles(
+        inputs,
+        input_squares,
+        outputs,
+        output_squares,
+        targets,
+        contexts,
+        weights,
+        negatives,
+        np.float32(rate),
+        np.float32(1 / dim),
+        aligned_zeros(2 * TILE + 2 * k, width),
+        aligned_zeros((k + 3) * TILE, LANES),
+        aligned_zeros(k + 4 + k // TILE, LANES),
+        width_marker(width),
+    )
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _train_tiles(
+    inputs: np.ndarray,
+    input_squares: np.ndarray,
+    outputs: np.ndarray,
+    output_squares: np.ndarray,
+    targets: np.ndarray,
+    contexts: np.ndarray,
+    weights: np.ndarray,
+    negatives: np.ndarray,
+    rate: np.float32,
+    per_dim: np.float32,
+    rows: np.ndarray,
+    partials: np.ndarray,
+    lanes: np.ndarray,
+    width: Width,
+) -> tuple[float, float]:
+    tiles, k = negatives.shape
+    # Where things are in `rows`: the targets come first, then their gradients, the negatives and theirs.
+    target_gradients, noise, noise_gradients = TILE, 2 * TILE, 2 * TILE + k
+    # Where things are in `lanes`, after one row of errors for each negative.
+    positive, context_norms, target_norms, noise_norms = k, k + 1, k + 2, k + 3
+    loss = weight = 0.0
+
+    for tile in range(tiles):
+        ahead = min(tile + 1, tiles - 1)
+        for n in range(k):
+            store(rows, noise + n, load(outputs, negatives[tile, n], width))
+        for i in range(TILE):
+            prefetch(inputs, targets[ahead, i], width)
+            target = load(inputs, targets[tile, i], width)
+            store(rows, i, target)
+            for n in range(k):
+                store(partials, n * TILE + i, partial_dot(target, load(rows, noise + n, width)))
+            store(partials, positive * TILE + i, partial_dot(target, load(outputs, contexts[tile, i], width)))
+            store(partials, context_norms * TILE + i, partial_dot(target, target))
+
+        if tile % LOSS_STRIDE == 0:
+            for n in range(k + 1):
+                store(lanes, n, row_sums(partials, n * TILE))
+                for i in range(TILE):
+                    score = -lanes[n, i] if n == positive else lanes[n, i]
+                    loss += weights[tile, i] * (max(score, 0.0) + math.log1p(math.exp(-abs(score))))
+            for i in range(TILE):
+                weight += weights[tile, i]
+
+        tile_weights = load(weights, tile, NARROW)
+        for n in range(k):
+            store(lanes, n, multiply(scale(-1.0, tile_weights), sigmoid(row_sums(partials, n * TILE))))
+        errors = multiply(tile_weights, sigmoid(scale(-1.0, row_sums(partials, positive * TILE))))
+        store(lanes, positive, errors)
+        store(lanes, context_norms, multiply(multiply(errors, errors), row_sums(partials, context_norms * TILE)))
+
+        # Two gradients at a time, so that each row loaded feeds two multiplications.
+        for i in range(0, TILE, 2):
+            prefetch(outputs, contexts[ahead, i], width)
+            prefetch(outputs, contexts[ahead, i + 1], width)
+            first = scale(lanes[positive, i], load(outputs, contexts[tile, i], width))
+            second = scale(lanes[positive, i + 1], load(outputs, contexts[tile, i + 1], width))
+            for n in range(k):
+                negative = load(rows, noise + n, width)
+                first = add_scaled(first, lanes[n, i], negative)
+                second = add_scaled(second, lanes[n, i + 1], negative)
+            store(rows, target_gradients + i, first)
+            store(rows, target_gradients + i + 1, second)
+            store(partials, i, partial_dot(first, first))
+            store(partials, i + 1, partial_dot(second, second))
+        store(lanes, target_norms, row_sums(partials, 0))
+
+        for n in range(k):
+            prefetch(outputs, negatives[ahead, n], width)
+            gradient = scale(lanes[n, 0], load(rows, 0, width))
+            for i in range(1, TILE):
+                gradient = add_scaled(gradient, lanes[n, i], load(rows, i, width))
+            store(rows, noise_gradients + n, gradient)
+            store(partials, n, partial_dot(gradient, gradient))
+        for n in range(0, k, TILE):
+            store(lanes, noise_norms + n // TILE, row_sums(partials, n))
+
+        for i in range(TILE):
+            row = np.uint32(targets[tile, i])
+            input_squares[row] += lanes[target_norms, i] * per_dim
+            step = rate / np.sqrt(input_squares[row])
+            gradient = load(rows, target_gradients + i, width)
+            store(inputs, row, add_scaled(load(inputs, row, width), step, gradient))
+
+            row = np.uint32(contexts[tile, i])
+            output_squares[row] += lanes[context_norms, i] * per_dim
+            step = rate / np.sqrt(output_squares[row]) * lanes[positive, i]
+            store(outputs, row, add_scaled(load(outputs, row, width), step, load(rows, i, width)))
+        for n in range(k):
+            row = np.uint32(negatives[tile, n])
+            output_squares[row] += lanes[noise_norms + n // TILE, n % TILE] * per_dim
+            step = rate / np.sqrt(output_squares[row])
+            gradient = load(rows, noise_gradients + n, width)
+            store(outputs, row, add_scaled(load(outputs, row, width), step, gradient))
+
+    return loss, weight

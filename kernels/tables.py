@@ -1,0 +1,35 @@
+"""The memory layout of tables of vectors: rows padded to 16 floats, starting on a cache line.
+
+This module needs no numba, so the shards start without it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+_CACHE_LINE = 64
+_FLOATS_PER_LINE = 16
+
+
+def _aligned(allocate: Callable[..., np.ndarray], rows: int, width: int) -> np.ndarray:
+    memory = allocate(rows * width + _FLOATS_PER_LINE, np.float32)
+    skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    return memory[skip : skip + rows * width].reshape(rows, width)
+
+
+def aligned_zeros(rows: int, dim: int) -> np.ndarray:
+    """float32 (rows, dim rounded up to a multiple of 16)."""
+    return _aligned(np.zeros, rows, -(-dim // _FLOATS_PER_LINE) * _FLOATS_PER_LINE)
+
+
+def aligned_copy(table: np.ndarray) -> np.ndarray:
+    """A writable copy of a table whose rows are padded already."""
+    copy = _aligned(np.empty, *table.shape)
+    copy[:] = table
+    return copy
+
+
+def put_rows(table: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
+    """`table[rows] = values`, which numpy does faster when it sees each row as one item."""
+    item = np.dtype((np.void, table.shape[1] * table.itemsize))
+    table.view(item).put(rows, values.view(item))
