@@ -77,7 +77,9 @@ class Graph:
         graph = _union(first, second)
         # Equation 1: ln(weight) / ln(greatest weight) > threshold.
         graph = graph.where(graph.weights > float(graph.weights.max(initial=1)) ** edge_threshold)
-        is_connected = kernels.degrees(graph.keys, self._settings.max_vocab) >= self._settings.degree_threshold
+        is_connected = (
+            kernels.degrees(graph.keys, self._settings.max_vocab) >= self._settings.degree_threshold
+        )
         low, high = kernels.ends(graph.keys)
         return _capped(graph.where(is_connected[low] | is_connected[high]), self._settings.max_edges)
 
@@ -101,5 +103,7 @@ class Graph:
 
     def restore(self, state: State) -> None:
         cuts = np.cumsum(state["sizes"])[:-1]
-        parts = zip(np.split(state["keys"].copy(), cuts), np.split(state["weights"].copy(), cuts), strict=True)
+        parts = zip(
+            np.split(state["keys"].copy(), cuts), np.split(state["weights"].copy(), cuts), strict=True
+        )
         self.current, self.short_term, *self.long_term = (Edges(*part) for part in parts)

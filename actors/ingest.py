@@ -26,11 +26,13 @@ class Ingest:
         self._vocabulary = Vocabulary(settings.max_vocab, settings.count_half_life, frozenset(watch))
         self._alphabetic = np.zeros(settings.max_vocab, bool)
         self._buffer = SliceBuffer(settings.buffer_tokens, settings.max_vocab)
+        self._tokens = np.zeros(2, np.int64)
 
     def admit(self, number: int, chunk: Chunk) -> Round:
         rows, fresh = self._vocabulary.admit(chunk.words.split(" ")[:-1], chunk.counts)
         self._classify(fresh)
         ids = rows[chunk.tokens]
+        self._tokens += len(ids)
         if self._settings.passes > 1:
             self._buffer.add(ids, chunk.bounds, fresh)
         return self._round(number, ids, chunk.bounds, len(ids), fresh)
@@ -44,19 +46,25 @@ class Ingest:
         ids, bounds = self._buffer.part(index, self.buffered_rounds())
         return self._round(number, ids, bounds, 0, np.zeros(0, np.int64))
 
+    def tokens(self) -> list[int]:
+        """How many there have been in all, and in the open slice."""
+        return self._tokens.tolist()
+
     def lexicon(self) -> Lexicon:
         return self._vocabulary.lexicon(self._settings.min_count)
 
     def close_slice(self) -> None:
         self._vocabulary.start_slice()
         self._buffer.clear()
+        self._tokens[1] = 0
 
     def state(self) -> State:
-        return self._vocabulary.state() | self._buffer.state()
+        return self._vocabulary.state() | self._buffer.state() | {"tokens": self._tokens.copy()}
 
     def restore(self, state: State) -> None:
         self._vocabulary.restore(state)
         self._buffer.restore(state)
+        self._tokens[:] = state["tokens"]
         self._classify(np.arange(len(self._vocabulary.words)))
 
     def _classify(self, rows: np.ndarray) -> None:

@@ -20,6 +20,7 @@ class Learner:
     def __init__(self, settings: Settings) -> None:
         self._objective = SkipGram(settings)
         self._outputs: dict[int, Rows] = {}
+        self._blocks = 0
 
     def hold(self, group: int, outputs: Rows) -> None:
         self._outputs[group] = _writable(outputs)
@@ -28,7 +29,11 @@ class Learner:
         """Learn the block where a held output group meets `input_group`. Returns the new input rows."""
         inputs = _writable(inputs)
         self._objective.train(blocks[input_group], inputs, self._outputs[group])
+        self._blocks += bool(len(blocks[input_group].targets))
         return inputs
 
     def release(self, group: int) -> Rows:
         return self._outputs.pop(group)
+
+    def blocks_learned(self) -> int:
+        return self._blocks

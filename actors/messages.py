@@ -29,7 +29,9 @@ class Stream(IntEnum):
 
 def stream_key(seed: int, round_number: int, stream: Stream, part: int = 0) -> np.uint64:
     """The key of a random stream. Nothing about timing or the number of actors goes into it."""
-    return np.random.SeedSequence(seed, spawn_key=(round_number, stream, part)).generate_state(1, np.uint64)[0]
+    return np.random.SeedSequence(seed, spawn_key=(round_number, stream, part)).generate_state(1, np.uint64)[
+        0
+    ]
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,9 @@ class Sampler:
         ]
         # A second text, with one document for each distinct piece, gives the distinct words.
         sizes = np.concatenate([[0], lengths[is_plain], np.fromiter(map(len, respelled), np.int64)])
-        second = Texts(np.frombuffer(spellings[in_plain].tobytes() + b"".join(respelled), np.uint8), sizes.cumsum())
+        second = Texts(
+            np.frombuffer(spellings[in_plain].tobytes() + b"".join(respelled), np.uint8), sizes.cumsum()
+        )
         second.bounds.flags.writeable = texts.bounds.flags.writeable  # or numba would compile it twice
         words, word_bounds, spellings, _ = number_pieces(second.utf8, second.bounds, self._hash_key)
         document_of = np.where(is_plain, is_plain.cumsum(), is_plain.sum() + (~is_plain).cumsum()) - 1

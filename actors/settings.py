@@ -52,4 +52,6 @@ class Settings:
     replay_neighbors: int = setting(5, "Neighbours drawn for a word from each WKG (d).", low=1, high=100)
     replay_weight: float = setting(1.25, "Weight of a replayed pair (alpha).", low=0, high=100)
     max_edges: int = setting(2_000_000, "Most edges in one WKG; the lightest go first.", low=1)
-    stop_words: tuple[str, ...] = setting((), "Words to keep out of the WKGs, besides the most frequent.")
+    stop_words: tuple[str, ...] = setting(
+        (), "A file of words to keep out of the WKGs, besides the most frequent."
+    )

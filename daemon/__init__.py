@@ -1,0 +1,23 @@
+"""driftvec learns word embeddings from dated text, in one vector space for all time.
+
+The names below are its whole Python interface. Every module under this package is private.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from .errors import DriftvecError, UnknownWordError
+from .query.timeline import Timeline
+
+if TYPE_CHECKING:
+    from .run import learn
+
+__all__ = ["DriftvecError", "Timeline", "UnknownWordError", "learn"]
+
+
+def __getattr__(name: str) -> Any:
+    # Queries from the shell should not pay for importing what only learning needs.
+    if name == "learn":
+        from .run import learn
+
+        return learn
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

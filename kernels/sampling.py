@@ -18,7 +18,9 @@ def pack(kind: int, targets: np.ndarray, contexts: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def window_pairs(ids: np.ndarray, bounds: np.ndarray, keep: np.ndarray, window: int, key: np.uint64) -> np.ndarray:
+def window_pairs(
+    ids: np.ndarray, bounds: np.ndarray, keep: np.ndarray, window: int, key: np.uint64
+) -> np.ndarray:
     """Subsample, then pair each token with those up to a random distance of 1 to `window` in its document.
 
     ids: int32 (tokens,), with -1 for a word outside the vocabulary.

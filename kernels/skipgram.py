@@ -121,7 +121,9 @@ def _train_tiles(
             store(lanes, n, multiply(scale(-1.0, tile_weights), sigmoid(row_sums(partials, n * TILE))))
         errors = multiply(tile_weights, sigmoid(scale(-1.0, row_sums(partials, positive * TILE))))
         store(lanes, positive, errors)
-        store(lanes, context_norms, multiply(multiply(errors, errors), row_sums(partials, context_norms * TILE)))
+        store(
+            lanes, context_norms, multiply(multiply(errors, errors), row_sums(partials, context_norms * TILE))
+        )
 
         # Two gradients at a time, so that each row loaded feeds two multiplications.
         for i in range(0, TILE, 2):

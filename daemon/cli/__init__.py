@@ -1,0 +1,49 @@
+"""The `driftvec` command."""
+
+import logging
+import sys
+
+import click
+
+from ..errors import DriftvecError
+from . import asking, learning
+from .output import printable
+
+_INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="driftvec")
+def driftvec() -> None:
+    """Learn word embeddings from dated text, and see how words change."""
+
+
+for command in (*learning.COMMANDS, *asking.COMMANDS):
+    driftvec.add_command(command)
+
+
+class _Formatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(record.getMessage())
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    log = logging.getLogger("driftvec")
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        code = driftvec.main(standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except click.Abort:
+        code = _INTERRUPTED
+    except DriftvecError as error:
+        log.error("Error: %s", error)
+        code = error.exit_code
+    except OSError as error:
+        log.error("Error: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        code = DriftvecError.exit_code
+    sys.exit(code)

@@ -1,0 +1,1 @@
+"""Where text comes from. `protocol` says what the round loop asks of a source."""

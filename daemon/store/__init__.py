@@ -1,0 +1,1 @@
+"""The directory that holds a model. Reading it needs neither Ray nor numba."""

@@ -1,0 +1,142 @@
+"""The commands that read a store."""
+
+from pathlib import Path
+
+import click
+
+from ..errors import DamagedError
+from ..query.export import FORMATS
+from ..query.timeline import Timeline
+from .output import printable, show_fields, show_json, show_rows
+
+store_option = click.option(
+    "--store", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The store's folder."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+_k = click.option("-k", default=10, show_default=True, type=click.IntRange(1), help="How many words.")
+_at = click.option("--at", default="latest", show_default=True, metavar="SLICE", help="A slice's name.")
+_files = click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
+
+
+@click.command()
+@store_option
+@json_option
+def status(store: Path, as_json: bool) -> None:
+    """What is in the store, with its settings."""
+    fields = Timeline.open(store).status()
+    if not as_json:
+        slices = fields["slices"]
+        fields["slices"] = f"{len(slices)}, from {slices[0]} to {slices[-1]}" if slices else 0
+        fields |= fields.pop("settings")
+    show_fields(fields, as_json)
+
+
+@click.command()
+@click.argument("word")
+@_at
+@_k
+@store_option
+@json_option
+@_csv
+def similar(word: str, at: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
+    """The words nearest to WORD."""
+    show_rows(Timeline.open(store).similar(word, at, k), as_json, as_csv)
+
+
+@click.command()
+@click.argument("word")
+@click.option("--from", "from_", default="latest", show_default=True, metavar="SLICE", help="Where WORD is.")
+@click.option(
+    "--to", default="latest", show_default=True, metavar="SLICE", help="Where to look for its like."
+)
+@_k
+@store_option
+@json_option
+@_csv
+def align(word: str, from_: str, to: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
+    """Who was, in one slice, what WORD is in another."""
+    show_rows(Timeline.open(store).align(word, from_, to, k), as_json, as_csv)
+
+
+@click.command()
+@click.argument("word")
+@_k
+@store_option
+@json_option
+@_csv
+def history(word: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
+    """WORD's neighbours, slice by slice."""
+    show_rows(Timeline.open(store).history(word, k), as_json, as_csv)
+
+
+@click.command()
+@click.argument("word")
+@click.argument("other")
+@click.option("-k", type=click.IntRange(1), help="Only the newest so many slices.")
+@store_option
+@json_option
+@_csv
+def similarity(word: str, other: str, k: int | None, store: Path, as_json: bool, as_csv: bool) -> None:
+    """The cosine of two words, slice by slice."""
+    show_rows(Timeline.open(store).similarity(word, other)[-(k or 0) :], as_json, as_csv)
+
+
+@click.command()
+@_at
+@click.option("--out", required=True, type=click.Path(dir_okay=False), help="The file to write.")
+@click.option("--format", default=FORMATS[0], show_default=True, type=click.Choice(FORMATS))
+@store_option
+@json_option
+def export(at: str, out: str, format: str, store: Path, as_json: bool) -> None:
+    """Write a slice's vectors for other tools."""
+    show_fields(Timeline.open(store).export(out, at, format), as_json)
+
+
+@click.command()
+@store_option
+@json_option
+def verify(store: Path, as_json: bool) -> None:
+    """Check every checksum in the store."""
+    try:
+        result = Timeline.open(store).verify()
+    except DamagedError as error:
+        result = {"ok": False, "files": 1, "problems": [str(error)]}
+    if as_json:
+        show_json(result)
+    else:
+        for line in result["problems"] or [f"All {result['files']} files are whole."]:
+            click.echo(printable(line))
+    if not result["ok"]:
+        raise DamagedError(
+            f"{len(result['problems'])} of the store's files failed. Restore them from a backup"
+        )
+
+
+@click.group("eval")
+def evaluate() -> None:
+    """Score a store by the papers' measures."""
+
+
+@evaluate.command("alignment")
+@_files
+@store_option
+@json_option
+@_csv
+def evaluate_alignment(files: tuple[str, ...], store: Path, as_json: bool, as_csv: bool) -> None:
+    """Mean reciprocal rank on lines such as bush-1990,obama-2015."""
+    show_rows(Timeline.open(store).eval("alignment", *files), as_json, as_csv)
+
+
+@evaluate.command("similarity")
+@_files
+@_at
+@store_option
+@json_option
+@_csv
+def evaluate_similarity(files: tuple[str, ...], at: str, store: Path, as_json: bool, as_csv: bool) -> None:
+    """Spearman's correlation on lines of two words and a score."""
+    show_rows(Timeline.open(store).eval("similarity", *files, at=at), as_json, as_csv)
+
+
+COMMANDS = (status, similar, align, history, similarity, export, verify, evaluate)

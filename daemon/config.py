@@ -1,0 +1,108 @@
+"""From flags, TOML keys or keyword arguments to checked settings and options."""
+
+import dataclasses
+import difflib
+import numbers
+import os
+import tomllib
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..actors.settings import Settings
+from ..actors.tokenizer import Tokenizer
+from .errors import DriftvecError
+from .options import Options
+from .slices import SliceLength
+
+FIELDS = {field.name: field for kind in (Settings, Options) for field in dataclasses.fields(kind)}
+_SETTING_NAMES = {field.name for field in dataclasses.fields(Settings)}
+_MAX_WATCHED = 1000
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Keys are the flags' names, with hyphens or underscores."""
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise DriftvecError(f"{path} is not TOML in UTF-8: {error}") from None
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
+    """Check every value. Returns the model settings that were given, and the options."""
+    checked = {name: _checked(name, value) for name, value in given.items()}
+    settings = {name: checked.pop(name) for name in _SETTING_NAMES.intersection(checked)}
+    if "slice" in settings:
+        settings["slice"] = str(SliceLength.parse(settings["slice"]))
+    options = Options(**checked)
+    try:
+        "".encode(options.encoding or "utf-8")
+    except LookupError:
+        raise DriftvecError(f"--encoding {options.encoding!r} is unknown; try cp1252 or utf-16") from None
+    return settings, options
+
+
+def settle(given: Mapping[str, Any], stored: Settings | None) -> Settings:
+    """The settings of a new store, or those of an old one if nothing given contradicts them."""
+    if stored is None:
+        return Settings(**given)
+    for name, value in sorted(given.items()):
+        if value != getattr(stored, name):
+            raise DriftvecError(
+                f"the store was made with {flag(name)} {getattr(stored, name)}, not {value}. "
+                "Leave that setting out, use another --store, or start afresh with --overwrite"
+            )
+    return stored
+
+
+def watched_words(given: tuple[str, ...], settings: Settings) -> list[str]:
+    """The watched words as the tokenizer spells them."""
+    most = min(_MAX_WATCHED, settings.max_vocab)
+    if len(given) > most:
+        raise DriftvecError(f"--watch takes at most {most} words here, not {len(given)}")
+    tokenizer, words = Tokenizer.of(settings), set()
+    for word in given:
+        found = tokenizer.words(word)
+        if len(found) != 1:
+            raise DriftvecError(f"--watch {word!r} must be one word, but the tokenizer finds {found}")
+        words.update(found)
+    return sorted(words)
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name not in FIELDS:
+        near = difflib.get_close_matches(name, FIELDS, n=1)
+        raise DriftvecError(f"there is no setting {name!r}" + (f"; did you mean {near[0]}?" if near else ""))
+    field = FIELDS[name]
+    kind = type(field.default)
+    if kind is tuple:
+        return _words(name, value)
+    accepted = {int: numbers.Integral, float: numbers.Real}.get(kind, kind)
+    if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
+        wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}[kind]
+        raise DriftvecError(f"{flag(name)} must be {wanted}, not {value!r}")
+    choices = typing.get_args(field.type)
+    if choices and value not in choices:
+        raise DriftvecError(f"{flag(name)} must be one of {', '.join(choices)}, not {value!r}")
+    low, high = field.metadata["low"], field.metadata["high"]
+    if low is not None and not low <= value <= (high or 2**62):
+        limit = f"from {low} to {high}" if high else f"at least {low}" if value < low else "smaller"
+        raise DriftvecError(f"{flag(name)} must be {limit}, not {value}")
+    return kind(value)
+
+
+def _words(name: str, value: Any) -> tuple[str, ...]:
+    if name == "stop_words" and isinstance(value, str | os.PathLike):
+        try:
+            value = Path(value).read_text("utf-8-sig").split()
+        except UnicodeError:
+            raise DriftvecError(f"--stop-words {value} is not UTF-8; save it as that") from None
+    if not isinstance(value, list | tuple | set | frozenset) or not all(isinstance(w, str) for w in value):
+        raise DriftvecError(f"{flag(name)} must be a list of words, not {value!r}")
+    return tuple(sorted(set(value)))

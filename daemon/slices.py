@@ -1,0 +1,64 @@
+"""The calendar of slices. Times are whole seconds since 1970, in UTC."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from .errors import DriftvecError
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MONTHS = {"y": 12, "mo": 1}
+_SECONDS = {"w": 7 * 86400, "d": 86400, "h": 3600, "min": 60}
+_NAME_LENGTH = {"y": 4, "mo": 7, "w": 10, "d": 10, "h": 16, "min": 16}
+_FIRST_MONDAY = 4 * 86400
+
+
+def seconds(moment: datetime) -> int:
+    """A moment without a time zone is taken as UTC."""
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(seconds=1)
+
+
+def moment(time: int) -> datetime:
+    return _EPOCH + timedelta(seconds=time)
+
+
+EARLIEST = seconds(datetime.min)
+LATEST = seconds(datetime.max)
+
+
+@dataclass(frozen=True)
+class SliceLength:
+    """Years and months count from year 0, so `10y` gives decades. Weeks start on Monday.
+
+    >>> length = SliceLength.parse("3mo")
+    >>> length.name(length.start(seconds(datetime(2016, 5, 17))))
+    '2016-04'
+    """
+
+    count: int
+    unit: str
+
+    @classmethod
+    def parse(cls, text: str) -> "SliceLength":
+        found = re.fullmatch(r"([1-9][0-9]{0,3}) ?(y|mo|w|d|h|min)", text.strip().lower())
+        if not found:
+            raise DriftvecError(
+                f"--slice {text!r} is not a count and a unit, such as 1y, 3mo, 1w, 1d, 1h or 10min"
+            )
+        return cls(int(found[1]), found[2])
+
+    def __str__(self) -> str:
+        return f"{self.count}{self.unit}"
+
+    def start(self, time: int) -> int:
+        """The start of the slice that holds `time`."""
+        if self.unit in _SECONDS:
+            origin = _FIRST_MONDAY if self.unit == "w" else 0
+            return max(time - (time - origin) % (self.count * _SECONDS[self.unit]), EARLIEST)
+        day = moment(time)
+        month = day.year * 12 + day.month - 1
+        year, month = divmod(max(month - month % (self.count * _MONTHS[self.unit]), 12), 12)
+        return seconds(datetime(year, month + 1, 1))
+
+    def name(self, start: int) -> str:
+        return moment(start).isoformat()[: _NAME_LENGTH[self.unit]]

@@ -1,0 +1,98 @@
+"""The manifest: the one file that says what a store holds."""
+
+import zlib
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from ...actors.settings import Settings
+from ..errors import DamagedError, DriftvecError
+from .arrayfile import ArrayFile, encode
+
+MANIFEST = "manifest"
+
+
+@dataclass(frozen=True)
+class FileEntry:
+    path: str  # within the store, with forward slashes
+    checksum: int
+
+    def open(self, store: Path) -> ArrayFile:
+        return ArrayFile(store / self.path, self.checksum)
+
+
+@dataclass(frozen=True)
+class SliceEntry(FileEntry):
+    name: str
+    start: int
+    closed: bool
+    documents: int
+    tokens: int
+    words: int
+
+
+@dataclass
+class Counters:
+    documents: int = 0
+    tokens: int = 0
+    rejected: int = 0
+    late: int = 0
+
+
+@dataclass
+class Manifest:
+    settings: Settings
+    watch: list[str] = field(default_factory=list)
+    counters: Counters = field(default_factory=Counters)
+    slices: list[SliceEntry] = field(default_factory=list)  # oldest first, like the other lists
+    checkpoints: list[FileEntry] = field(default_factory=list)
+    rejects: list[FileEntry] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, store: Path) -> "Manifest":
+        if not (store / MANIFEST).is_file():
+            raise DriftvecError(
+                f"there is no store at {store}. Make one with: driftvec run FILE --store {store}"
+            )
+        meta = ArrayFile(store / MANIFEST).meta
+        settings = meta["settings"] | {"stop_words": tuple(meta["settings"]["stop_words"])}
+        unknown = settings.keys() - Settings.__dataclass_fields__.keys()
+        if unknown:
+            raise DriftvecError(
+                f"{store} has the setting {min(unknown)}, from a newer driftvec. Upgrade this one"
+            )
+        return cls(
+            Settings(**settings),
+            meta["watch"],
+            Counters(**meta["counters"]),
+            [SliceEntry(**entry) for entry in meta["slices"]],
+            [FileEntry(**entry) for entry in meta["checkpoints"]],
+            [FileEntry(**entry) for entry in meta["rejects"]],
+        )
+
+    def encode(self) -> list[bytes | memoryview]:
+        return encode(asdict(self), {})[0]
+
+    def files(self) -> list[FileEntry]:
+        return [*self.slices, *self.checkpoints, *self.rejects]
+
+    def problems(self, store: Path) -> dict[str, str]:
+        """Read every file in full. Returns what is wrong, by path."""
+        found = {}
+        for entry in self.files():
+            try:
+                if entry in self.rejects:
+                    _check_plain(store / entry.path, entry.checksum)
+                else:
+                    entry.open(store).arrays()
+            except (DriftvecError, OSError) as error:
+                found[entry.path] = str(error)
+        return found
+
+
+def _check_plain(path: Path, expected: int) -> None:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    if checksum != expected:
+        raise DamagedError(f"{path} is damaged: it fails its checksum")

@@ -1,0 +1,104 @@
+"""Starting Ray on this machine, without touching the network.
+
+Left alone, Ray listens on every interface, and asks the cloud providers' metadata addresses where it is
+running even with usage statistics off. Every start of an embedded Ray goes through `embedded_ray`.
+"""
+
+import contextlib
+import logging
+import os
+import secrets
+import site
+import tempfile
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+_QUIET_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this binds to loopback on Linux too
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_ROTATION_MAX_BYTES": str(4 << 20),
+    "RAY_ROTATION_BACKUP_COUNT": "1",
+    "RAY_worker_niceness": "0",  # at Ray's default of 15, any other busy process starves the actors
+}
+# A Unix socket's path has at most 107 bytes, of which Ray's own names take about 70.
+_LONGEST_TEMPORARY_FOLDER = 20
+
+
+@contextlib.contextmanager
+def _environment(changes: Mapping[str, str]) -> Iterator[None]:
+    """Change variables. On leaving, undo those changes and any that Ray made meanwhile."""
+    before = dict(os.environ)
+    os.environ.update(changes)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def private_home(folder: Path) -> dict[str, str]:
+    """The variables under which Ray must start."""
+    # It is this file's presence in the home folder that turns the metadata probe off.
+    (folder / "ray_bootstrap_config.yaml").write_text("{}")
+    return {
+        "HOME": str(folder),
+        # What the actors find through the real home: packages installed with --user, and numba's cache.
+        "PYTHONUSERBASE": site.getuserbase(),
+        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"),  # noqa: PTH111
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+
+
+@contextlib.contextmanager
+def embedded_ray(actors: int, object_store_bytes: int) -> Iterator[None]:
+    """A private Ray with workers ready for so many actors. If this process has a Ray already, that is used."""
+    import ray
+
+    if ray.is_initialized():
+        yield
+        return
+
+    from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader
+
+    parent = tempfile.gettempdir()
+    with contextlib.ExitStack() as stack:
+        folder = Path(
+            stack.enter_context(
+                tempfile.TemporaryDirectory(
+                    prefix="dv-",
+                    dir=parent if len(parent) <= _LONGEST_TEMPORARY_FOLDER else "/tmp",
+                    ignore_cleanup_errors=True,
+                )
+            )
+        )
+        tokens = AuthenticationTokenLoader.instance()
+        stack.callback(tokens.reset_cache)
+        stack.enter_context(_environment(_QUIET_ENVIRONMENT | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}))
+        tokens.reset_cache()
+        # Ray read these two variables when it was imported, which in a notebook may have been long ago.
+        for name in ("ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"):
+            stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
+            setattr(ray_constants, name, False)
+
+        # Off the main thread, Ray leaves the signal handlers alone. Its processes die with the thread that
+        # started them, so the thread stays until the end.
+        thread = stack.enter_context(ThreadPoolExecutor(1, "ray"))
+        stack.callback(lambda: thread.submit(ray.shutdown).result())
+        with _environment(private_home(folder)):
+            thread.submit(
+                ray.init,
+                address="local",
+                include_dashboard=False,
+                num_cpus=actors,
+                num_gpus=0,
+                object_store_memory=object_store_bytes,
+                log_to_driver=False,
+                logging_level=logging.ERROR,
+                _temp_dir=str(folder),
+            ).result()
+        yield

@@ -1,0 +1,143 @@
+"""The actors, and the order of calls among them.
+
+Nothing here waits. Each call is handed the references that earlier calls returned, so arrays go from actor
+to actor without passing through the driver. An actor runs one caller's calls in the order they were made.
+That alone keeps a round's resets behind the last round's pushes, and makes `state` a consistent cut.
+"""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+
+from ...actors.graph import Graph
+from ...actors.ingest import Ingest
+from ...actors.learner import Learner
+from ...actors.messages import State, Texts
+from ...actors.sampler import Sampler
+from ...actors.settings import Settings
+from ...actors.shard import Shard
+
+Ref = Any  # ray.ObjectRef
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How many actors of each kind there are. It changes the speed, never the result."""
+
+    learners: int
+    samplers: int
+    shards: int
+
+    @classmethod
+    def of(cls, settings: Settings, learners: int) -> "Layout":
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        learners = min(learners or cores, settings.groups)
+        return cls(learners, samplers=max(1, learners // 2), shards=max(1, learners // 2))
+
+    @property
+    def actors(self) -> int:
+        return self.learners + self.samplers + self.shards + 2
+
+    @property
+    def rounds_in_flight(self) -> int:
+        """One being learned, one ready, and one with each sampler."""
+        return self.samplers + 2
+
+
+def _start(kind: type, *arguments: Any) -> Any:
+    # Decorating the class would pickle it by value, and its kernels would lose numba's cache. An actor that
+    # asked for a CPU might never be placed on a small machine.
+    return ray.remote(kind).options(num_cpus=0, enable_task_events=False).remote(*arguments)
+
+
+class Pipeline:
+    def __init__(self, settings: Settings, layout: Layout, watch: list[str]) -> None:
+        self._groups = range(settings.groups)
+        self._ingest = _start(Ingest, settings, watch)
+        self._samplers = [_start(Sampler, settings) for _ in range(layout.samplers)]
+        self._graph = _start(Graph, settings) if settings.graph else None
+        self._shards = [
+            _start(Shard, settings, self._groups[n :: layout.shards]) for n in range(layout.shards)
+        ]
+        self._learners = [_start(Learner, settings) for _ in range(layout.learners)]
+
+    def close(self) -> None:
+        for actor in (self._ingest, self._graph, *self._samplers, *self._shards, *self._learners):
+            if actor is not None:
+                ray.kill(actor)
+
+    def _shard(self, group: int) -> Any:
+        return self._shards[group % len(self._shards)]
+
+    def _learner(self, group: int) -> Any:
+        return self._learners[group % len(self._learners)]
+
+    def _sampler(self, number: int) -> Any:
+        return self._samplers[number % len(self._samplers)]
+
+    def learn(self, number: int, texts: list[bytes], ends_batch: bool) -> list[Ref]:
+        """The first pass over a round's text. It is done when the references returned are ready."""
+        sampler = self._sampler(number)
+        round_ = self._ingest.admit.remote(number, sampler.tokenize.remote(Texts.of(texts)))
+        replay = None
+        if self._graph is not None:
+            replay = self._graph.advance.remote(round_, sampler.count_edges.remote(round_), ends_batch)
+        return self._train(sampler, round_, replay)
+
+    def buffered_rounds(self) -> Ref:
+        return self._ingest.buffered_rounds.remote()
+
+    def revisit(self, number: int, index: int) -> list[Ref]:
+        """A round of a further pass."""
+        return self._train(self._sampler(number), self._ingest.revisit.remote(number, index), None)
+
+    def _train(self, sampler: Any, round_: Ref, replay: Ref | None) -> list[Ref]:
+        """The block schedule. In step s, output group g meets input group g + s, so no row is shared."""
+        groups, count = self._groups, len(self._groups)
+        sampled = sampler.sample.options(num_returns=2 * count).remote(round_, replay)
+        plans, blocks = sampled[:count], sampled[count:]
+        inputs = []
+        for group in groups:
+            input_rows, output_rows = self._shard(group).pull.options(num_returns=2).remote(plans[group])
+            inputs.append(input_rows)
+            self._learner(group).hold.remote(group, output_rows)
+        for step in groups:
+            for group in groups:
+                other = (group + step) % count
+                inputs[other] = self._learner(group).train.remote(group, blocks[group], other, inputs[other])
+        return [
+            self._shard(group).push.remote(
+                plans[group], inputs[group], self._learner(group).release.remote(group)
+            )
+            for group in groups
+        ]
+
+    def snapshot(self) -> list[Ref]:
+        """The lexicon, then each group's vectors."""
+        return [self._ingest.lexicon.remote(), *(self._shard(g).vectors.remote(g) for g in self._groups)]
+
+    def close_slice(self) -> list[Ref]:
+        return [actor.close_slice.remote() for actor in (self._ingest, self._graph) if actor is not None]
+
+    def tokens(self) -> Ref:
+        """The tokens counted in all, and in the open slice."""
+        return self._ingest.tokens.remote()
+
+    def blocks_learned(self) -> list[Ref]:
+        return [learner.blocks_learned.remote() for learner in self._learners]
+
+    def state(self) -> dict[str, Ref]:
+        states = {f"group{group}": self._shard(group).state.remote(group) for group in self._groups}
+        states["ingest"] = self._ingest.state.remote()
+        if self._graph is not None:
+            states["graph"] = self._graph.state.remote()
+        return states
+
+    def restore(self, states: dict[str, State]) -> list[Ref]:
+        done = [self._shard(group).restore.remote(group, states[f"group{group}"]) for group in self._groups]
+        done.append(self._ingest.restore.remote(states["ingest"]))
+        if self._graph is not None:
+            done.append(self._graph.restore.remote(states["graph"]))
+        return done
