@@ -85,7 +85,7 @@ def _from_number(number: float) -> int:
     digits = str(int(number))
     if number == int(number) and len(digits) in (4, 6, 8, 14) and number > 0:
         return seconds(datetime.strptime(digits, "%Y%m%d%H%M%S"[: len(digits) - 2]))
-    if abs(number) < 1e8:
+    if not 1e8 <= abs(number) < 1e20:
         raise ValueError("the number is neither a year nor a time since 1970; write it as YYYY-MM-DD")
     # Seconds, milliseconds, microseconds or nanoseconds: only one of them gives a date from 1973 to 5138.
     while abs(number) >= 1e11:

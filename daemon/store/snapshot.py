@@ -7,7 +7,7 @@ import numpy as np
 from ...actors.messages import Lexicon, NonFiniteError, State
 from .arrayfile import ArrayFile
 
-_CENTRE_POWER = 0.25
+_CENTRE_POWER = 0.5
 _WORDS_PER_CENTRE = 500
 
 

@@ -1,0 +1,110 @@
+"""Small corpora and stores for the tests."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from driftvec.actors.messages import Round
+from driftvec.actors.settings import Settings
+from driftvec.daemon.store.writer import Checkpoint, Progress, StoreWriter
+
+# Taken before any test starts Ray, so that a command under test inherits none of its precautions.
+USER_ENVIRONMENT = dict(os.environ)
+DRIFTVEC = [sys.executable, "-m", "driftvec.daemon"]
+
+TOPICS = {
+    topic: [topic + first + second for first in "abcdef" for second in "uvwxy"]
+    for topic in ("fruit", "tech", "sport", "law")
+}
+SMALL = {"dim": 20, "round_tokens": 5000, "max_vocab": 1000, "subsample": 0.0, "step_half_life": 20_000}
+SMALL_FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.items()]
+
+
+def documents(year, count=400):
+    """(time, text) pairs, each on one topic. `apple` is a fruit until 2001, and tech from 2002."""
+    generator = random.Random(year)
+    for _ in range(count):
+        topic = generator.choice(list(TOPICS))
+        words = TOPICS[topic] + ["apple"] * 2 * (topic == ("fruit" if year < 2002 else "tech"))
+        text = " ".join(generator.choices(words, range(len(words) + 10, 10, -1), k=40))
+        yield f"{year}-{generator.randint(1, 12):02}-15", text.capitalize() + "."
+
+
+def write_jsonl(path, pairs, mode="w"):
+    with path.open(mode) as file:
+        for when, text in pairs:
+            print(json.dumps({"time": when, "text": text}), file=file)
+    return path
+
+
+def write_corpus(folder, years=range(2000, 2004), count=400):
+    folder.mkdir(exist_ok=True)
+    return [write_jsonl(folder / f"{year}.jsonl", documents(year, count)) for year in years]
+
+
+def snapshot_bytes(store):
+    files = {file.name: file.read_bytes() for file in (store / "snapshots").iterdir()}
+    assert files
+    return files
+
+
+def command(*arguments, **options):
+    options = {"capture_output": True, "text": True, "env": USER_ENVIRONMENT} | options
+    return subprocess.run([*DRIFTVEC, *map(str, arguments)], **options)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def require(*programs):
+    """Skip on a machine that lacks a system package, but never in CI."""
+    for program in programs:
+        if not shutil.which(program):
+            cannot_run(f"needs the program {program}")
+
+
+def cannot_run(reason):
+    (pytest.fail if os.environ.get("DRIFTVEC_NO_SKIPS") else pytest.skip)(reason)
+
+
+def make_round(ids, rows, number=0, fresh=(), bounds=None):
+    ids = np.array(ids, np.int32)
+    counts = np.bincount(ids[ids >= 0], minlength=rows) + 1.0
+    bounds = np.array([0, len(ids)] if bounds is None else bounds)
+    return Round(number, ids, bounds, len(ids), np.array(fresh, np.int64), counts, np.ones(rows, bool))
+
+
+def arrays_of(vectors):
+    """A snapshot's arrays from {word: vector}. The counts are 0, 1, 2..."""
+    return {
+        "words": np.frombuffer("\n".join(["", *vectors, ""]).encode(), np.uint8),
+        "vectors": np.array(list(vectors.values()), np.float32),
+        "counts": np.arange(len(vectors)),
+    }
+
+
+def commit_slices(store, slices, rounds=1):
+    """Commit {year: {word: vector}}; the last year stays open."""
+    for year, vectors in slices.items():
+        store.write_snapshot(str(year), year, year != max(slices), 1, 10, arrays_of(vectors))
+    store.commit(Checkpoint(Progress(rounds=rounds), {"actor": {"array": np.arange(rounds)}}), [])
+
+
+def make_store(path, slices, **settings):
+    with StoreWriter(path) as store:
+        stored = store.stored()
+        store.begin(stored, Settings(**settings), [])
+        commit_slices(store, slices)
+    return path
