@@ -1,0 +1,84 @@
+"""What the benchmarks share: running commands, watching their memory, and reporting against targets."""
+
+import contextlib
+import hashlib
+import os
+import platform
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+DRIFTVEC = [sys.executable, "-m", "driftvec.daemon"]
+MEASURED_SETTINGS = ["--slice", "1y", "--passes", "1", "--no-progress"]
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_bytes: int
+    output: str
+
+
+def measure(command: list[str | Path], watch_memory: bool = False, **environment: str) -> Measured:
+    """Reading the memory of a dozen processes takes time of its own, so a timed run does without."""
+    started, peak = time.perf_counter(), 0
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
+    ) as process:
+        while watch_memory and process.poll() is None:
+            peak = max(peak, proportional_set_size(process.pid))
+            time.sleep(0.2)
+        output = process.communicate()[0]
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Measured(time.perf_counter() - started, peak, output)
+
+
+def family(pid: int) -> list[psutil.Process]:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    return []
+
+
+def proportional_set_size(pid: int) -> int:
+    """Of a process and all its descendants, so that shared memory counts once."""
+    total = 0
+    for process in family(pid):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total
+
+
+def kill_all(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def snapshot_digests(store: Path) -> dict[str, str]:
+    return {
+        file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in (store / "snapshots").iterdir()
+    }
+
+
+def hardware() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    name = next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.machine())
+    vectors = next((unit for unit in ("avx512f", "avx2") if any(unit in line for line in lines)), "")
+    return f"{name}, {os.cpu_count()} cores, {vectors}"
+
+
+class Report:
+    """Prints a Markdown table, a row at a time."""
+
+    def __init__(self) -> None:
+        self.missed = 0
+        print(f"{hardware()}\n\n| | measured | target |\n|---|---|---|", flush=True)
+
+    def row(self, name: str, measured: str, target: str = "", is_met: bool = True) -> None:
+        self.missed += not is_met
+        print(f"| {name} | {measured} | {target}{'' if is_met else ' **missed**'} |", flush=True)

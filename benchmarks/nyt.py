@@ -1,0 +1,130 @@
+"""Speed, quality, memory and repeatability on the New York Times corpus, with gensim in the same run.
+
+Usage: python benchmarks/nyt.py DATA
+
+DATA holds nyt/*.jsonl.gz, nyt-alignment.csv and wordsim/. Let nothing else run meanwhile.
+"""
+
+import gzip
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import mean, median
+
+from kernel import kernel_seconds
+from measuring import DRIFTVEC, MEASURED_SETTINGS, Report, family, kill_all, measure, snapshot_digests
+
+from driftvec.actors.settings import Settings
+from driftvec.actors.tokenizer import Tokenizer
+from driftvec.daemon import Timeline
+
+SEEDS = (0, 1, 2)
+PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
+
+
+def run_command(data: Path, store: Path, *flags: str) -> list[str | Path]:
+    return [*DRIFTVEC, "run", data / "nyt", "--store", store, *MEASURED_SETTINGS, *flags]
+
+
+def speed(data: Path, work: Path, report: Report) -> float:
+    """Leaves a store for each seed. Returns the time of a run."""
+    # gensim is given driftvec's tokens, ready in a file, so both learn the same text.
+    words = Tokenizer().words
+    lines = (
+        line
+        for file in sorted((data / "nyt").iterdir())
+        for line in gzip.decompress(file.read_bytes()).splitlines()
+    )
+    documents = [" ".join(words(json.loads(line)["text"])).encode() for line in lines]
+    tokens = sum(len(document.split()) for document in documents)
+    (work / "corpus.txt").write_bytes(b"\n".join(documents))
+
+    cache = {"NUMBA_CACHE_DIR": str(work / "numba")}
+    first = measure(run_command(data, work / "first"), **cache).seconds
+    theirs = measure([*PEERS, work / "corpus.txt", "2"]).seconds
+    times = [
+        measure(run_command(data, work / str(seed), f"--seed={seed}"), **cache).seconds for seed in SEEDS
+    ]
+    ours = median(times)
+    shown = (
+        f"{theirs / ours:.2f}x: {ours:.1f} s ({min(times):.1f} to {max(times):.1f}) against {theirs:.1f} s"
+    )
+    report.row("the whole command, against gensim with 2 workers", shown, "1.5x", theirs / ours >= 1.5)
+    report.row(
+        "the first run after installing, which compiles the kernels", f"{theirs / first:.2f}x: {first:.1f} s"
+    )
+
+    kernel_seconds(documents[:100], Settings())
+    training, sampling = kernel_seconds(documents, Settings())
+    theirs = float(measure([*PEERS, work / "corpus.txt", "1"]).output)
+    shown = f"{theirs / training:.1f}x: {tokens / training / 1e6:.2f} against {tokens / theirs / 1e6:.3f} M tokens/s"
+    report.row("the SGD kernel on one core, against gensim", shown, "8x", theirs / training >= 8)
+    report.row("the same, with the drawing of pairs and negatives", f"{theirs / (training + sampling):.1f}x")
+
+    asking = median(measure([*DRIFTVEC, "similar", "apple", "--store", work / "0"]).seconds for _ in range(5))
+    report.row("`driftvec similar`, from the shell", f"{asking:.2f} s", "1 s", asking <= 1)
+    return ours
+
+
+def quality(data: Path, work: Path, report: Report) -> None:
+    scores = []
+    for seed in SEEDS:
+        timeline = Timeline.open(work / str(seed))
+        [aligned] = timeline.eval("alignment", data / "nyt-alignment.csv")
+        sets = (data / "wordsim" / name for name in ("EN-WS-353-ALL.txt", "EN-MEN-TR-3k.txt"))
+        similar = [result["spearman"] for result in timeline.eval("similarity", *sets)]
+        scores.append([aligned["mrr"], aligned["changed_mrr"], *similar])
+    targets = {
+        "alignment MRR, all pairs": 0.35,
+        "alignment MRR, changed pairs": 0.12,
+        "WS-353": 0.48,
+        "MEN": 0.51,
+    }
+    for (name, target), values in zip(targets.items(), zip(*scores, strict=True), strict=True):
+        shown = f"{mean(values):.3f} ({', '.join(f'{value:.3f}' for value in values)})"
+        report.row(name, shown, str(target), mean(values) >= target)
+
+
+def repeatability(data: Path, work: Path, seconds: float, report: Report) -> None:
+    expected = snapshot_digests(work / "0")
+    for learners in (1, 4):
+        store = work / f"learners{learners}"
+        result = measure(run_command(data, store, f"--learners={learners}", "--json"), watch_memory=True)
+        blocks, is_same = json.loads(result.output)["blocks_by_learner"], snapshot_digests(store) == expected
+        shown = f"{'the same' if is_same else 'other'} bytes; blocks learned: {blocks}"
+        report.row(f"`--learners {learners}`", shown, "the same bytes", is_same and min(blocks) > 0)
+        report.row(
+            "its peak memory, all processes (PSS)",
+            f"{result.peak_bytes / 1e9:.2f} GB",
+            "3 GB",
+            result.peak_bytes <= 3e9,
+        )
+
+    command, delay = run_command(data, work / "killed"), random.uniform(0.3, 0.9) * seconds
+    with subprocess.Popen(command) as process:
+        time.sleep(delay)
+        processes = family(process.pid)
+        process.kill()
+    kill_all(processes)
+    kept = Timeline.open(work / "killed").status()["documents"]
+    measure(command)
+    is_same = snapshot_digests(work / "killed") == expected
+    shown = f"{'the same' if is_same else 'other'} bytes; killed after {delay:.0f} s, with {kept:,} documents kept"
+    report.row("`kill -9` at a random moment, and a rerun", shown, "the same bytes", is_same)
+
+
+def main(data: Path) -> int:
+    report = Report()
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = speed(data, Path(folder), report)
+        quality(data, Path(folder), report)
+        repeatability(data, Path(folder), seconds, report)
+    return report.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
