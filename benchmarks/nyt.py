@@ -61,7 +61,8 @@ def speed(data: Path, work: Path, report: Report) -> float:
     kernel_seconds(documents[:100], Settings())
     training, sampling = kernel_seconds(documents, Settings())
     theirs = float(measure([*PEERS, work / "corpus.txt", "1"]).output)
-    shown = f"{theirs / training:.1f}x: {tokens / training / 1e6:.2f} against {tokens / theirs / 1e6:.3f} M tokens/s"
+    millions = tokens / 1e6
+    shown = f"{theirs / training:.1f}x: {millions / training:.2f} against {millions / theirs:.3f} M tokens/s"
     report.row("the SGD kernel on one core, against gensim", shown, "8x", theirs / training >= 8)
     report.row("the same, with the drawing of pairs and negatives", f"{theirs / (training + sampling):.1f}x")
 
@@ -113,7 +114,7 @@ def repeatability(data: Path, work: Path, seconds: float, report: Report) -> Non
     kept = Timeline.open(work / "killed").status()["documents"]
     measure(command)
     is_same = snapshot_digests(work / "killed") == expected
-    shown = f"{'the same' if is_same else 'other'} bytes; killed after {delay:.0f} s, with {kept:,} documents kept"
+    shown = f"{'the same' if is_same else 'other'} bytes; killed after {delay:.0f} s, {kept:,} documents in"
     report.row("`kill -9` at a random moment, and a rerun", shown, "the same bytes", is_same)
 
 

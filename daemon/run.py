@@ -98,7 +98,7 @@ def run(records: Records, path: Path, given: Mapping[str, Any]) -> Summary:
 
 
 def _input_files(records: Any, options: Options, store: StoreWriter) -> tuple[dict[Path, str], Options]:
-    """Pairs are written to a file, so that they are sorted, checked and recognised as a file's records are."""
+    """Pairs are written to a file, to be sorted, checked and recognised as a file's records are."""
     if isinstance(records, str | os.PathLike):
         records = [records]
     if not isinstance(records, Iterable):

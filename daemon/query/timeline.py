@@ -83,7 +83,7 @@ class Timeline:
     def align(
         self, word: str, from_: Slice = "latest", to: Slice = "latest", k: int = 10
     ) -> list[dict[str, Any]]:
-        """The words that were, in slice `to`, nearest to what `word` was in slice `from_`; itself included."""
+        """The words of slice `to` nearest to what `word` was in slice `from_`, itself included."""
         source = self._snapshot(from_)
         return _ranking(self._snapshot(to), source.unit(self._require(source, word)), k)
 

@@ -120,8 +120,9 @@ class FileSource:
             was_rotated = before.digest in claimed and file.entry.head != before.head
             if not is_known and not was_rotated:
                 raise DriftvecError(
-                    f"{file.name} has been edited since it was learned, and learning cannot be undone. Put new "
-                    "or corrected records in a file of another name, or learn everything again with --overwrite"
+                    f"{file.name} has been edited since it was learned, and learning cannot be undone. "
+                    "Put new or corrected records in a file of another name, "
+                    "or learn everything again with --overwrite"
                 )
 
     def _read(self, number: int, file: _File) -> None:

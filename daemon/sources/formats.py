@@ -87,26 +87,23 @@ def _json_array(taken: list[Raw], lines: Iterator[Raw], name: str) -> Iterator[R
 def _find_header(lines: Iterator[Raw], separators: str, name: str, options: Options) -> tuple[list[str], str]:
     """The first line that has both columns is the header, and it settles the separator."""
     wanted = [folded(options.text_field), folded(options.time_field)]
-    widest: list[str] = []
+    first = ""
     for line in lines:
         for separator in separators:
             cells = next(csv.reader([line.text], delimiter=separator, skipinitialspace=True), [])
             header = [folded(cell) for cell in cells]
-            if repeated := [
-                column for column in wanted if header.count(column) > 1 and set(wanted) <= set(header)
-            ]:
-                raise DriftvecError(f"{name} has two columns named {repeated[0]!r}. Rename one")
             if set(wanted) <= set(header):
+                if repeated := [column for column in wanted if header.count(column) > 1]:
+                    raise DriftvecError(f"{name} has two columns named {repeated[0]!r}. Rename one")
                 return header, separator
-            if len(cells) > len(widest) and (len(widest) < 2 or separator == separators[0] and line.line < 2):
-                widest = cells
+        first = first or line.text.strip(f'{separators}" \n')
         if line.line >= _MAX_LINES_ABOVE_HEADER:
             break
-    if not any(map(str.strip, widest)):
+    if not first:
         return [], separators[0]
     raise DriftvecError(
         f"{name} has no header with the columns {options.text_field!r} and {options.time_field!r} "
-        f"(it starts with {', '.join(widest)[:200]!r}). Name them with --text-field and --time-field"
+        f"(it starts with {first[:200]!r}). Name them with --text-field and --time-field"
     )
 
 
@@ -136,7 +133,7 @@ def _table_records(lines: Iterator[Raw], separators: str, name: str, options: Op
 def _rows(
     lines: Iterator[Raw], separator: str, columns: int
 ) -> Iterator[tuple[list[Raw], list[str] | RecordError]]:
-    """Each row's lines and cells. A stray quote costs its own line only: the lines it swallowed are reread."""
+    """Each row's lines and cells. A stray quote costs its own line only: those it swallowed are reread."""
     again: deque[Raw] = deque()
     taken: list[Raw] = []
 

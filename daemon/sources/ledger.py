@@ -51,7 +51,8 @@ class Ledger:
         self._sizes_by_head: dict[bytes, set[int]] = defaultdict(set)
         self.by_path: dict[str, Entry] = {}
         for stored in position or []:
-            entry = Entry(**stored | {"marks": [Mark(*mark) for mark in stored["marks"]]})
+            entry = Entry(**stored)
+            entry.marks = [Mark(*mark) for mark in stored["marks"]]
             self.entries[entry.digest] = self.by_path[entry.path] = entry
             self._sizes_by_head[entry.head if entry.size >= _HEAD else b""].add(entry.size)
 

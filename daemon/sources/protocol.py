@@ -74,7 +74,7 @@ class Source(Protocol):
         """About `size` tokens, from the open slice or a later one. None means that the input has ended."""
 
     def mark(self) -> tuple[Any, Iterable[Reject]]:
-        """The position after the last batch, in types that msgpack has, and the rejects since the last mark."""
+        """The position after the last batch, in msgpack's types, and the rejects since the last mark."""
         ...
 
     def close(self) -> None: ...

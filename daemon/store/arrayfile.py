@@ -65,7 +65,8 @@ class ArrayFile:
             raise self._damaged("it does not start as driftvec's files do")
         if version > FORMAT_VERSION:
             raise DriftvecError(
-                f"{path} has format version {version}, and this driftvec reads up to {FORMAT_VERSION}. Upgrade it"
+                f"{path} has format version {version}, and this driftvec reads up to {FORMAT_VERSION}. "
+                "Upgrade it"
             )
         self._body = _PREFIX.size + length + -(_PREFIX.size + length) % _ALIGNMENT
         padded = self._map[_PREFIX.size : min(self._body, len(self._map))]

@@ -55,7 +55,7 @@ def private_home(folder: Path) -> dict[str, str]:
 
 @contextlib.contextmanager
 def embedded_ray(actors: int, object_store_bytes: int) -> Iterator[None]:
-    """A private Ray with workers ready for so many actors. If this process has a Ray already, that is used."""
+    """A private Ray with workers ready for so many actors. If this process has one already, it is used."""
     import ray
 
     if ray.is_initialized():
@@ -63,7 +63,7 @@ def embedded_ray(actors: int, object_store_bytes: int) -> Iterator[None]:
         return
 
     from ray._private import ray_constants
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # pyright: ignore[reportAttributeAccessIssue]
 
     parent = tempfile.gettempdir()
     with contextlib.ExitStack() as stack:

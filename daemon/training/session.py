@@ -3,6 +3,7 @@
 import contextlib
 
 import ray
+import ray.exceptions
 from tqdm import tqdm
 
 from ...actors.messages import NonFiniteError

@@ -76,11 +76,14 @@ def test_a_period_means_its_start(value, day):
         True,
         [],
         "1e99",
-    ]
-    + [float("nan"), "1 March 2016 12:00 IST", "0001-01-01T00:00+05:00", "9" * 500],
+        float("nan"),
+        "1 March 2016 12:00 IST",
+        "0001-01-01T00:00+05:00",
+        "9" * 500,
+    ],
 )
 def test_what_is_no_date_is_refused(value):
-    with pytest.raises(ValueError, match="."):
+    with pytest.raises(ValueError, match=r"\w"):
         readings(value)
 
 

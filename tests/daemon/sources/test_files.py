@@ -135,7 +135,17 @@ def test_bad_records_are_set_aside_once_with_their_line_and_reason(tmp_path, mon
     (tmp_path / "a.jsonl").write_bytes(b"\n".join(lines))
     read = Reader()
     assert [text for _, text in read(tmp_path) + read(tmp_path)] == ["good", "also good"]
-    kinds = "malformed malformed no_text no_text bad_time future undecodable malformed oversized".split()
+    kinds = [
+        "malformed",
+        "malformed",
+        "no_text",
+        "no_text",
+        "bad_time",
+        "future",
+        "undecodable",
+        "malformed",
+        "oversized",
+    ]
     assert [(reject.line, reject.kind) for reject in read.rejects] == list(enumerate(kinds, 2))
     assert "--encoding" in read.rejects[6].reason
 
