@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernels import edges as kernels
-from .messages import Edges, Replay, Round, State, Stream, stream_key
+from .messages import Edges, Replay, Round, State, Statistics, Stream, stream_key
 from .settings import Settings
 
 _EMPTY = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64))
@@ -35,6 +35,7 @@ class Graph:
         self.current = _EMPTY
         self.short_term = _EMPTY
         self.long_term: list[Edges] = []
+        self._tested = self._passed = 0
 
     def advance(self, round_: Round, edges: Edges, ends_batch: bool) -> Replay:
         """Add a round's edges. If they complete a mini-batch, run Algorithm 1 and draw its replay."""
@@ -91,7 +92,17 @@ class Graph:
             return rows
         is_shared = current.keys.take(np.searchsorted(current.keys, old.keys), mode="clip") == old.keys
         shared = kernels.degrees(old.keys[is_shared], len(degree))[rows]
-        return rows[shared / (degree[rows] + old_degree[rows] - shared) >= settings.similarity_threshold]
+        passed = rows[shared / (degree[rows] + old_degree[rows] - shared) >= settings.similarity_threshold]
+        self._tested, self._passed = self._tested + len(rows), self._passed + len(passed)
+        return passed
+
+    def statistics(self) -> Statistics:
+        return {
+            "short_term_edges": len(self.short_term.keys),
+            "long_term_edges": sum(len(graph.keys) for graph in self.long_term),
+            "gate_tested_total": self._tested,
+            "gate_passed_total": self._passed,
+        }
 
     def state(self) -> State:
         graphs = [self.current, self.short_term, *self.long_term]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from .buffer import SliceBuffer
-from .messages import Chunk, Lexicon, Round, State
+from .messages import Chunk, Lexicon, Round, State, Statistics
 from .settings import Settings
 from .tokenizer import Tokenizer
 from .vocabulary import Vocabulary
@@ -27,12 +27,14 @@ class Ingest:
         self._alphabetic = np.zeros(settings.max_vocab, bool)
         self._buffer = SliceBuffer(settings.buffer_tokens, settings.max_vocab)
         self._tokens = np.zeros(2, np.int64)
+        self._tokens_read = 0
 
     def admit(self, number: int, chunk: Chunk) -> Round:
         rows, fresh = self._vocabulary.admit(chunk.words.split(" ")[:-1], chunk.counts)
         self._classify(fresh)
         ids = rows[chunk.tokens]
         self._tokens += len(ids)
+        self._tokens_read += len(ids)
         if self._settings.passes > 1:
             self._buffer.add(ids, chunk.bounds, fresh)
         return self._round(number, ids, chunk.bounds, len(ids), fresh)
@@ -57,6 +59,14 @@ class Ingest:
         self._vocabulary.start_slice()
         self._buffer.clear()
         self._tokens[1] = 0
+
+    def statistics(self) -> Statistics:
+        return {
+            "tokens_total": self._tokens_read,
+            "words_admitted_total": self._vocabulary.admissions,
+            "words_evicted_total": self._vocabulary.evictions,
+            "vocabulary_words": len(self._vocabulary.words),
+        }
 
     def state(self) -> State:
         return self._vocabulary.state() | self._buffer.state() | {"tokens": self._tokens.copy()}

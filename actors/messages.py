@@ -8,6 +8,9 @@ import numpy as np
 # An actor's checkpoint: named arrays.
 State = dict[str, np.ndarray]
 
+# What an actor tells the monitoring. A name that ends in _total counts up from the actor's start.
+Statistics = dict[str, float]
+
 # The tables: each word as a target, and as a context.
 INPUT, OUTPUT = "input", "output"
 

@@ -32,6 +32,7 @@ class Vocabulary:
         self._capacity = capacity
         self._half_life = half_life
         self._never_evict = never_evict
+        self.admissions = self.evictions = 0
         self.words: list[str] = []
         self.row_of: dict[str, int] = {}
         self._columns = {
@@ -63,11 +64,13 @@ class Vocabulary:
         if len(fresh) < len(newcomers):
             evicted, winners, toll = self._contest([words[place] for place in newcomers], counts[newcomers])
             rows[np.isin(rows, evicted)] = -1
+            self.evictions += len(evicted)
             for row in evicted.tolist():
                 del self.row_of[self.words[row]]
             newcomers, fresh = newcomers[winners], np.concatenate([evicted, fresh])
 
         rows[newcomers] = fresh
+        self.admissions += len(fresh)
         self.words += [""] * (int(fresh.max(initial=-1)) + 1 - len(self.words))
         for place, row in zip(newcomers.tolist(), fresh.tolist(), strict=True):
             self.words[row] = words[place]

@@ -5,14 +5,14 @@ import hashlib
 import os
 import platform
 import subprocess
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-DRIFTVEC = [sys.executable, "-m", "driftvec.daemon"]
+from harness import family
+
 MEASURED_SETTINGS = ["--slice", "1y", "--passes", "1", "--no-progress"]
 
 
@@ -38,12 +38,6 @@ def measure(command: list[str | Path], watch_memory: bool = False, **environment
     return Measured(time.perf_counter() - started, peak, output)
 
 
-def family(pid: int) -> list[psutil.Process]:
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-    return []
-
-
 def proportional_set_size(pid: int) -> int:
     """Of a process and all its descendants, so that shared memory counts once."""
     total = 0
@@ -51,12 +45,6 @@ def proportional_set_size(pid: int) -> int:
         with contextlib.suppress(psutil.Error):
             total += process.memory_full_info().pss
     return total
-
-
-def kill_all(processes: list[psutil.Process]) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.kill()
 
 
 def snapshot_digests(store: Path) -> dict[str, str]:

@@ -16,11 +16,12 @@ from pathlib import Path
 from statistics import mean, median
 
 from kernel import kernel_seconds
-from measuring import DRIFTVEC, MEASURED_SETTINGS, Report, family, kill_all, measure, snapshot_digests
+from measuring import MEASURED_SETTINGS, Report, measure, snapshot_digests
 
 from driftvec.actors.settings import Settings
 from driftvec.actors.tokenizer import Tokenizer
 from driftvec.daemon import Timeline
+from harness import DRIFTVEC, family, kill_all
 
 SEEDS = (0, 1, 2)
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]

@@ -9,9 +9,10 @@ from .errors import DriftvecError, UnknownWordError
 from .query.timeline import Timeline
 
 if TYPE_CHECKING:
+    from .query.remote import connect
     from .run import learn
 
-__all__ = ["DriftvecError", "Timeline", "UnknownWordError", "learn"]
+__all__ = ["DriftvecError", "Timeline", "UnknownWordError", "connect", "learn"]
 
 
 def __getattr__(name: str) -> Any:
@@ -20,4 +21,8 @@ def __getattr__(name: str) -> Any:
         from .run import learn
 
         return learn
+    if name == "connect":
+        from .query.remote import connect
+
+        return connect
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import numbers
 import os
+import re
 import tomllib
 import typing
 from collections.abc import Mapping
@@ -45,6 +46,10 @@ def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
         "".encode(options.encoding or "utf-8")
     except LookupError:
         raise DriftvecError(f"--encoding {options.encoding!r} is unknown; try cp1252 or utf-16") from None
+    if not re.fullmatch(r"[\w.-]{1,100}", options.name, re.ASCII):
+        raise DriftvecError(f"--name {options.name!r} may have only letters, digits, dots, hyphens and _")
+    if options.address and options.client_port:
+        raise DriftvecError("--client-port is for an embedded Ray. A cluster's head serves Ray Client itself")
     return settings, options
 
 
@@ -104,5 +109,5 @@ def _words(name: str, value: Any) -> tuple[str, ...]:
         except UnicodeError:
             raise DriftvecError(f"--stop-words {value} is not UTF-8; save it as that") from None
     if not isinstance(value, list | tuple | set | frozenset) or not all(isinstance(w, str) for w in value):
-        raise DriftvecError(f"{flag(name)} must be a list of words, not {value!r}")
+        raise DriftvecError(f"{flag(name)} must be a list of strings, not {type(value).__name__}")
     return tuple(sorted(set(value)))

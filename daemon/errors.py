@@ -19,3 +19,9 @@ class TransientError(DriftvecError):
     """A problem that may have passed by the next try. The exit code is EX_TEMPFAIL."""
 
     exit_code = 75
+
+
+class RepeatedFailureError(DriftvecError):
+    """The same input failed again and again. The exit code is EX_SOFTWARE."""
+
+    exit_code = 70

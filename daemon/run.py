@@ -1,10 +1,11 @@
 """One run: everything that `driftvec run` and `learn` do, in order."""
 
 import contextlib
-import json
+import errno
 import logging
 import os
 import signal
+import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -12,16 +13,25 @@ from pathlib import Path
 from typing import Any
 
 from . import config
-from .errors import DriftvecError
+from .errors import DriftvecError, TransientError
 from .options import Options
 from .query.timeline import Timeline
 from .slices import SliceLength
 from .sources.files import FileSource
+from .sources.lines import JOURNAL
+from .sources.live import LiveSource
+from .sources.opening import STANDARD_INPUT, LiveInput, journal_offset, split_live
+from .sources.pairs import write_pairs
 from .sources.paths import find_files
-from .store.writer import StoreWriter
+from .sources.protocol import Source
+from .store.journal import has_unread
+from .store.writer import Retention, StoreWriter
 from .training.signals import stop_on_signals
+from .vitals import Vitals
 
 log = logging.getLogger(__name__)
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 PathLike = str | os.PathLike[str]
 Records = PathLike | Iterable[PathLike] | Iterable[tuple[Any, str]]
@@ -52,69 +62,99 @@ def learn(records: Records, store: PathLike, **settings: Any) -> Timeline:
 
 
 def run(records: Records, path: Path, given: Mapping[str, Any]) -> Summary:
+    try:
+        with contextlib.ExitStack() as stack:
+            return _run(records, path.expanduser(), given, stack)
+    except (OSError, sqlite3.OperationalError) as error:
+        if (
+            getattr(error, "errno", None) in _DISK_FULL
+            or getattr(error, "sqlite_errorname", "") == "SQLITE_FULL"
+        ):
+            raise TransientError(
+                f"the disk of {path} is full. The store is as it was at the last checkpoint. "
+                "Make room, then run the same command"
+            ) from None
+        raise
+
+
+def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextlib.ExitStack) -> Summary:
     given_settings, options = config.split(given)
-    with StoreWriter(path.expanduser()) as store:
-        stored = None if options.overwrite else store.stored()
-        settings = config.settle(given_settings, stored.settings if stored else None)
-        watch = (
-            stored.watch if stored and "watch" not in given else config.watched_words(options.watch, settings)
+    retention = Retention(options.keep_snapshots, options.keep_checkpoints, options.keep_rejects_mb * 1e6)
+    store = stack.enter_context(StoreWriter(path, retention))
+    stored = None if options.overwrite else store.stored()
+    settings = config.settle(given_settings, stored.settings if stored else None)
+    watch = stored.watch if stored and "watch" not in given else config.watched_words(options.watch, settings)
+    length = SliceLength.parse(settings.slice)
+    progress = store.last_checkpoint(stored).progress
+    before = progress.counters
+
+    vitals = Vitals()
+    if options.metrics_port:
+        from .monitoring.server import monitoring
+
+        stack.enter_context(monitoring(options, store.path, vitals))
+    if options.address or options.client_port:
+        from .training.cluster import check_addresses
+
+        check_addresses(options)
+    paths, live_name, options = _inputs(records, options, store)
+    live = LiveInput(live_name, options, stack) if live_name else None
+    files = stack.enter_context(contextlib.closing(FileSource(options, length, store.scratch)))
+    sources: list[Source] = []
+    if paths:
+        files.scan(paths, progress.positions.get(files.name), progress.slice)
+        sources.append(files)
+    # Only now, with the input known to be good, may --overwrite discard anything.
+    store.begin(stored, settings, watch)
+    stop = stack.enter_context(stop_on_signals())
+    if live:
+        sources.append(LiveSource(live.open(store.path, progress.positions), options, length, store.scratch))
+    if JOURNAL not in (source.name for source in sources) and has_unread(
+        path, journal_offset(progress.positions)
+    ):
+        log.warning("Lines from a socket or standard input wait in the journal, for a run that reads either")
+
+    blocks = []
+    if live or files.has_news or not progress.finished:
+        from .training.session import Session
+
+        session = Session(store, sources, options, vitals, stop)
+        blocks = session.train(None if live else files.new_documents)
+    after = store.manifest.counters if blocks else before
+    rejected = max(files.rejected, after.rejected - before.rejected)
+    if reject := files.first_reject or vitals.first_reject:
+        first = f"{reject.source}, line {reject.line}: {reject.reason}"
+        if live_name == STANDARD_INPUT and after.documents == before.documents and not paths and not stop():
+            raise DriftvecError(f"the input has no usable record. {first}")
+        noun = "record" if rejected == 1 else "records"
+        log.warning(
+            "Set aside %s bad %s, listed in %s. The first: %s", f"{rejected:,}", noun, path / "rejects", first
         )
-        checkpoint = store.last_checkpoint(stored)
-        progress = checkpoint.progress
-        before = replace(progress.counters)
-
-        paths, options = _input_files(records, options, store)
-        with contextlib.closing(
-            FileSource(options, SliceLength.parse(settings.slice), store.scratch)
-        ) as source:
-            source.scan(paths, progress.positions.get(source.name), progress.slice)
-            # Only now, with the input known to be good, may --overwrite discard anything.
-            store.begin(stored, settings, watch)
-            blocks = []
-            with stop_on_signals() as stop:
-                if source.has_news or not progress.finished:
-                    from .training.session import train
-
-                    blocks = train(store, source, checkpoint, options, source.new_documents, stop)
-            if reject := source.first_reject:
-                log.warning(
-                    "Set aside %s bad %s, listed in %s. The first: %s, line %s: %s",
-                    f"{source.rejected:,}",
-                    "record" if source.rejected == 1 else "records",
-                    store.path / "rejects",
-                    reject.source,
-                    reject.line,
-                    reject.reason,
-                )
-            after = store.manifest.counters if blocks else before
-            return Summary(
-                after.documents - before.documents,
-                after.tokens - before.tokens,
-                after.late - before.late,
-                source.rejected,
-                blocks,
-                stop.signal,
-            )
+    elif live_name == STANDARD_INPUT and not after.documents and not stop():
+        raise DriftvecError("the input has no usable record. It is empty")
+    return Summary(
+        after.documents - before.documents,
+        after.tokens - before.tokens,
+        after.late - before.late,
+        rejected,
+        blocks,
+        stop.signal,
+    )
 
 
-def _input_files(records: Any, options: Options, store: StoreWriter) -> tuple[dict[Path, str], Options]:
-    """Pairs are written to a file, to be sorted, checked and recognised as a file's records are."""
+def _inputs(records: Any, options: Options, store: StoreWriter) -> tuple[dict[Path, str], str, Options]:
+    """The files with their formats, the live source if any, and the options with which to read them."""
     if isinstance(records, str | os.PathLike):
         records = [records]
     if not isinstance(records, Iterable):
         raise DriftvecError(f"records must be paths or (time, text) pairs, not {type(records).__name__}")
     items = iter(records)
     head = list(islice(items, 1))
-    if head and isinstance(head[0], str | os.PathLike):
-        return find_files(map(os.fspath, chain(head, items)), options.format, store.path), options
-    path = store.scratch / "pairs.jsonl"
-    with path.open("w") as file:
-        for item in chain(head, items):
-            try:
-                when, text = item
-            except (TypeError, ValueError):
-                print(json.dumps(repr(item)), file=file)
-            else:
-                text = text if isinstance(text, str) else [repr(text)]
-                print(json.dumps({"time": when, "text": text}, default=str), file=file)
-    return {path: "jsonl"}, replace(options, text_field="text", time_field="time")
+    if not head or not isinstance(head[0], str | os.PathLike):
+        pairs = write_pairs(chain(head, items), store.scratch)
+        return {pairs: "jsonl"}, "", replace(options, text_field="text", time_field="time")
+    names, live = split_live(chain(head, items))
+    if options.format == "msgpack" and not live:
+        raise DriftvecError("--format msgpack is for Kafka")
+    format = "auto" if options.format == "msgpack" else options.format
+    return find_files(names, format, store.path) if names else {}, live, options

@@ -60,5 +60,11 @@ class SliceLength:
         year, month = divmod(max(month - month % (self.count * _MONTHS[self.unit]), 12), 12)
         return seconds(datetime(year, month + 1, 1))
 
+    def after(self, start: int) -> int:
+        """The start of the next slice."""
+        # Months of 31 days reach into the next slice, and never beyond it.
+        step = _SECONDS.get(self.unit) or _MONTHS[self.unit] * 31 * 86400
+        return self.start(min(start + self.count * step, LATEST))
+
     def name(self, start: int) -> str:
         return moment(start).isoformat()[: _NAME_LENGTH[self.unit]]

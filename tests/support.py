@@ -5,8 +5,6 @@ import os
 import random
 import shutil
 import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -14,10 +12,7 @@ import pytest
 from driftvec.actors.messages import Round
 from driftvec.actors.settings import Settings
 from driftvec.daemon.store.writer import Checkpoint, Progress, StoreWriter
-
-# Taken before any test starts Ray, so that a command under test inherits none of its precautions.
-USER_ENVIRONMENT = dict(os.environ)
-DRIFTVEC = [sys.executable, "-m", "driftvec.daemon"]
+from harness import DRIFTVEC, USER_ENVIRONMENT
 
 TOPICS = {
     topic: [topic + first + second for first in "abcdef" for second in "uvwxy"]
@@ -60,14 +55,6 @@ def command(*arguments, **options):
     return subprocess.run([*DRIFTVEC, *map(str, arguments)], **options)
 
 
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
-
-
 def require(*programs):
     """Skip on a machine that lacks a system package, but never in CI."""
     for program in programs:
@@ -99,7 +86,7 @@ def commit_slices(store, slices, rounds=1):
     """Commit {year: {word: vector}}; the last year stays open."""
     for year, vectors in slices.items():
         store.write_snapshot(str(year), year, year != max(slices), 1, 10, arrays_of(vectors))
-    store.commit(Checkpoint(Progress(rounds=rounds), {"actor": {"array": np.arange(rounds)}}), [])
+    store.commit(Checkpoint(Progress(rounds=rounds), {"actor": {"array": np.arange(rounds)}}))
 
 
 def make_store(path, slices, **settings):

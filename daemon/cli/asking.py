@@ -28,6 +28,7 @@ def status(store: Path, as_json: bool) -> None:
     if not as_json:
         slices = fields["slices"]
         fields["slices"] = f"{len(slices)}, from {slices[0]} to {slices[-1]}" if slices else 0
+        fields |= {f"rejected: {reason}": count for reason, count in fields.pop("rejected_by_reason").items()}
         fields |= fields.pop("settings")
     show_fields(fields, as_json)
 
@@ -113,6 +114,17 @@ def verify(store: Path, as_json: bool) -> None:
         )
 
 
+@click.command()
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="A new folder.")
+@store_option
+@json_option
+def backup(out: Path, store: Path, as_json: bool) -> None:
+    """Copy the store, even while a run writes to it. The copy is a store."""
+    from ..store.backup import back_up
+
+    show_fields(back_up(store.expanduser(), out.expanduser()), as_json)
+
+
 @click.group("eval")
 def evaluate() -> None:
     """Score a store by the papers' measures."""
@@ -139,4 +151,4 @@ def evaluate_similarity(files: tuple[str, ...], at: str, store: Path, as_json: b
     show_rows(Timeline.open(store).eval("similarity", *files, at=at), as_json, as_csv)
 
 
-COMMANDS = (status, similar, align, history, similarity, export, verify, evaluate)
+COMMANDS = (status, similar, align, history, similarity, export, verify, backup, evaluate)

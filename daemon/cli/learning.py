@@ -30,7 +30,9 @@ def setting_option(field: dataclasses.Field[Any]) -> click.Option:
     if field.name == "stop_words":
         return click.Option([flag], metavar="FILE", help=text)
     if isinstance(default, tuple):
-        return click.Option([flag], multiple=True, metavar="WORD", help=text)
+        return click.Option(
+            [flag], multiple=True, metavar="WORD" if field.name == "watch" else "KEY=VALUE", help=text
+        )
     choices = typing.get_args(field.type)
     shown = f"  [default: {default}]" if default != "" else ""
     return click.Option([flag], type=click.Choice(choices) if choices else type(default), help=text + shown)
@@ -71,7 +73,8 @@ def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False
 def run(sources: tuple[str, ...], store: Path, config_file: Path | None, as_json: bool, **flags: Any) -> None:
     """Learn dated text into a store, new or old.
 
-    A SOURCE is a file, folder or glob of JSON Lines, CSV, TSV or plain text, compressed or not.
+    A SOURCE is a file, folder or glob of JSON Lines, CSV, TSV or plain text, compressed or not. One may be
+    live: - for standard input, tcp://HOST:PORT to listen, or kafka://HOST:PORT/TOPIC. Files come first.
     """
     given = config.read_toml(config_file) if config_file else {}
     _run(

@@ -50,6 +50,7 @@ class FileSource:
         self._spool = Spool(scratch / "spool.sqlite")
         self._files: list[_File] = []
         self.new_documents = 0
+        self._is_stopping = False
 
     @property
     def rejected(self) -> int:
@@ -141,7 +142,7 @@ class FileSource:
                 file.usable += 1
                 for index, part in enumerate(parts(document)):
                     if not file.entry.has_learned(slice_, raw.end, index):
-                        self._spool.add(Part(slice_, number, raw.end, index, part))
+                        self._spool.add(Part(slice_, number, raw.end, index, raw.line, part))
                         self.new_documents += index == 0 or file.first_new_slice == LATEST
                         file.first_new_slice = min(file.first_new_slice, slice_)
         if file.usable and not file.entry.marks:
@@ -175,12 +176,13 @@ class FileSource:
         self._next = next(self._parts, None)
 
     def next_batch(self, size: int) -> Batch | None:
-        if self._next is None:
+        if self._next is None or self._is_stopping:
             return None
         batch = Batch(max(self._next.slice, self._open_slice))
         while self._next and self._next.slice <= batch.slice and batch.size < size:
             batch.add(self._next.text, self._next.part == 0, self._next.slice < batch.slice)
             self._last, self._next = self._next, next(self._parts, None)
+        batch.messages, batch.accepted = len(batch.texts), batch.documents
         batch.ends_slice = self._next is None or self._next.slice > batch.slice
         return batch
 
@@ -199,6 +201,16 @@ class FileSource:
                 end = last.end if number == last.file else _END if number < last.file else 0
                 entry.add_mark(Mark(file.end, last.slice, end, last.part if number == last.file else 0))
         return self._ledger.position(), rejects
+
+    def release(self, newest: Any, oldest: Any) -> None:
+        pass
+
+    def place(self) -> str:
+        part = self._last or self._next
+        return f"{self._files[part.file].name}, line {part.line}" if part else "the end of the files"
+
+    def stop(self) -> None:
+        self._is_stopping = True
 
     def close(self) -> None:
         self._spool.close()

@@ -1,5 +1,6 @@
 """What the round loop asks of a source."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,19 +11,31 @@ _EXCERPT = 10_000
 _SPACE = re.compile(rb"\s")
 
 
+REJECT_KINDS = ("malformed", "undecodable", "oversized", "no_text", "bad_time", "future")
+
+
 @dataclass(frozen=True)
 class Reject:
     """A record that was set aside."""
 
     source: str
     line: int
-    kind: str  # one of a few words, for counting
+    kind: str  # one of REJECT_KINDS
     reason: str
     record: str
 
     @classmethod
-    def of(cls, source: str, line: int, error: "RecordError", record: str) -> "Reject":
-        return cls(source, line, error.kind, str(error), record[:_EXCERPT])
+    def of(cls, source: str, line: int, error: "RecordError", record: str | bytes) -> "Reject":
+        start = record[:_EXCERPT]
+        text = start.decode(errors="backslashreplace") if isinstance(start, bytes) else start
+        return cls(source, line, error.kind, str(error), text)
+
+    def as_line(self) -> bytes:
+        return json.dumps(vars(self)).encode() + b"\n"
+
+    @classmethod
+    def from_line(cls, line: bytes) -> "Reject":
+        return cls(**json.loads(line))
 
 
 class RecordError(ValueError):
@@ -33,9 +46,18 @@ class RecordError(ValueError):
         self.kind = kind
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How a live source stands."""
+
+    lag_seconds: float  # how old the last documents were when they were read
+    is_behind: bool  # more is there to be read
+    is_reachable: bool
+
+
 @dataclass
 class Batch:
-    """A round's text. It all belongs to one slice."""
+    """A round's text. It all belongs to one slice. A batch without text can still close the slice before."""
 
     slice: int
     texts: list[bytes] = field(default_factory=list)
@@ -43,6 +65,11 @@ class Batch:
     documents: int = 0
     late: int = 0
     ends_slice: bool = False  # no more text is waiting for this slice
+    is_partial: bool = False  # cut short by the timer
+    messages: int = 0  # taken from the source, good or bad
+    accepted: int = 0  # of them, the documents: some may wait for a later batch
+    lost: int = 0  # messages that the source had deleted before they were read
+    reading: Reading | None = None
 
     def add(self, text: bytes, starts_document: bool, is_late: bool) -> None:
         self.texts.append(text)
@@ -77,4 +104,12 @@ class Source(Protocol):
         """The position after the last batch, in msgpack's types, and the rejects since the last mark."""
         ...
 
-    def close(self) -> None: ...
+    def release(self, newest: Any, oldest: Any) -> None:
+        """The positions in the store's newest and oldest checkpoints. Nothing earlier will be sought."""
+
+    def place(self) -> str:
+        """Where in the input it is, in words."""
+        ...
+
+    def stop(self) -> None:
+        """End the input as soon as that leaves nothing behind that was acknowledged."""

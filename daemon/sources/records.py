@@ -5,10 +5,13 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+import msgpack
+
 from ..errors import DriftvecError
 from ..options import Options
 from ..slices import SliceLength
 from .dates import readings
+from .feed import MAX_MESSAGE_BYTES, Message
 from .protocol import RecordError
 
 _FUTURE_ALLOWANCE = 86400  # more than any time zone is ahead of UTC
@@ -27,6 +30,13 @@ def parse_json(line: str) -> dict[str, Any]:
     except RecursionError:
         raise RecordError("malformed", "its JSON is nested too deeply") from None
     return as_object(record)
+
+
+def _parse_msgpack(content: bytes) -> dict[str, Any]:
+    try:
+        return as_object(msgpack.unpackb(content, timestamp=3, unicode_errors="surrogateescape"))
+    except (ValueError, OverflowError, msgpack.UnpackException) as error:
+        raise RecordError("malformed", f"it is not a msgpack map: {error}") from None
 
 
 def as_object(record: Any) -> dict[str, Any]:
@@ -55,6 +65,33 @@ class RecordParser:
         self._options = options
         self._length = length
 
+    def message(self, message: Message) -> tuple[int, bytes] | None:
+        """The date and text of a live message, or None if it is blank."""
+        if message.is_oversized:
+            raise RecordError("oversized", f"it is longer than {MAX_MESSAGE_BYTES:,} bytes")
+        if not message.content:
+            return None
+        format = self._options.format
+        if format == "msgpack":
+            record = _parse_msgpack(message.content)
+        else:
+            try:
+                line = message.content.decode(self._options.encoding or "utf-8").lstrip("\ufeff").strip()
+            except UnicodeError:
+                raise self._undecodable() from None
+            if not line:
+                return None
+            if format == "text" or (format == "auto" and line[0] != "{"):
+                return self.not_future(int(message.time)), self.encoded(line)
+            record = parse_json(line)
+        text = self.text(record)
+        if field(record, self._options.time_field) is None:
+            return self.not_future(int(message.time)), text
+        try:
+            return self.time(record, "its date"), text
+        except DriftvecError as error:
+            raise RecordError("bad_time", str(error)) from None
+
     def text(self, record: Mapping[str, Any]) -> bytes:
         text = field(record, self._options.text_field)
         if text is None:
@@ -71,8 +108,11 @@ class RecordParser:
                 return text.encode()
         except UnicodeEncodeError:
             pass
+        raise self._undecodable()
+
+    def _undecodable(self) -> RecordError:
         encoding = self._options.encoding or "UTF-8"
-        raise RecordError(
+        return RecordError(
             "undecodable", f"its text is not valid {encoding}; --encoding names another, such as cp1252"
         )
 
@@ -80,6 +120,8 @@ class RecordParser:
         value = field(record, self._options.time_field)
         if value is None:
             raise _missing(record, self._options.time_field, "--time-field")
+        if isinstance(value, list | dict):
+            raise RecordError("bad_time", f"its field {self._options.time_field!r} is not a date")
         try:
             times = readings(value, self._options.date_order)
         except ValueError as error:

@@ -1,9 +1,7 @@
 """Documents sorted by slice on disk, so that unsorted input never has to fit in memory."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import astuple
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +15,7 @@ class Part(NamedTuple):
     file: int
     end: int
     part: int
+    line: int
     text: bytes
 
 
@@ -29,19 +28,17 @@ class Spool:
             PRAGMA journal_mode = OFF;
             PRAGMA synchronous = OFF;
             PRAGMA cache_size = -32768;
-            CREATE TABLE parts (slice, file, end, part, text);
+            CREATE TABLE parts (slice, file, end, part, line, text);
             CREATE INDEX in_order ON parts (slice, file, end, part);
             CREATE TABLE rejects (file, end, reject);
             """
         )
 
     def add(self, part: Part) -> None:
-        self._database.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?)", part)
+        self._database.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?)", part)
 
     def add_reject(self, file: int, end: int, reject: Reject) -> None:
-        self._database.execute(
-            "INSERT INTO rejects VALUES (?, ?, ?)", (file, end, json.dumps(astuple(reject)))
-        )
+        self._database.execute("INSERT INTO rejects VALUES (?, ?, ?)", (file, end, reject.as_line()))
 
     def parts(self) -> Iterator[Part]:
         return map(Part._make, self._database.execute("SELECT * FROM parts ORDER BY slice, file, end, part"))
@@ -50,7 +47,7 @@ class Spool:
         """Those that lie past `checked[file]` in their file."""
         for file, end, reject in self._database.execute("SELECT * FROM rejects"):
             if end > checked[file]:
-                yield Reject(*json.loads(reject))
+                yield Reject.from_line(reject)
 
     def close(self) -> None:
         self._database.close()

@@ -9,6 +9,7 @@ from ..errors import DamagedError, DriftvecError
 from .arrayfile import ArrayFile, encode
 
 MANIFEST = "manifest"
+FOLDERS = ("snapshots", "checkpoints", "rejects")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Counters:
     tokens: int = 0
     rejected: int = 0
     late: int = 0
+    waiting: int = 0  # of the documents, those that came ahead of their slice and are not learned yet
+    lost: int = 0
+    rejected_by_reason: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -46,6 +50,9 @@ class Manifest:
     slices: list[SliceEntry] = field(default_factory=list)  # oldest first, like the other lists
     checkpoints: list[FileEntry] = field(default_factory=list)
     rejects: list[FileEntry] = field(default_factory=list)
+    lag_seconds: float | None = None  # of a live source
+    checkpoint_time: float | None = None
+    snapshot_time: float | None = None
 
     @classmethod
     def read(cls, store: Path) -> "Manifest":
@@ -67,10 +74,16 @@ class Manifest:
             [SliceEntry(**entry) for entry in meta["slices"]],
             [FileEntry(**entry) for entry in meta["checkpoints"]],
             [FileEntry(**entry) for entry in meta["rejects"]],
+            meta["lag_seconds"],
+            meta["checkpoint_time"],
+            meta["snapshot_time"],
         )
 
     def encode(self) -> list[bytes | memoryview]:
-        return encode(asdict(self), {})[0]
+        # `asdict` would spend longer on a few thousand slices than the disk does on a checkpoint.
+        lists = {name: list(map(vars, getattr(self, name))) for name in ("slices", "checkpoints", "rejects")}
+        meta = vars(self) | lists | {"settings": asdict(self.settings), "counters": asdict(self.counters)}
+        return encode(meta, {})[0]
 
     def files(self) -> list[FileEntry]:
         return [*self.slices, *self.checkpoints, *self.rejects]

@@ -1,6 +1,7 @@
 """A slice's words, vectors and counts."""
 
 import functools
+from itertools import repeat
 
 import numpy as np
 
@@ -73,6 +74,14 @@ class Snapshot:
     def row(self, word: str) -> int | None:
         at = self._spellings.find(f"\n{word}\n".encode(errors="surrogatepass"))
         return int(self._breaks.searchsorted(at)) if at >= 0 and "\n" not in word else None
+
+    def rows_of(self, words: list[str]) -> np.ndarray:
+        """int64 (words,), with -1 for a word that is not here."""
+        row_of = {word: row for row, word in enumerate(self.words())}
+        return np.fromiter(map(row_of.get, words, repeat(-1)), np.int64, len(words))
+
+    def units(self, rows: np.ndarray) -> np.ndarray:
+        return self.vectors[rows] / self._norms[rows, None]
 
     def unit(self, row: int) -> np.ndarray:
         return self.vectors[row] / self._norms[row]

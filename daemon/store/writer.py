@@ -1,10 +1,11 @@
 """The store's only writer."""
 
 import contextlib
-import json
 import logging
-import os
+import math
 import shutil
+import tempfile
+import time
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,14 +18,22 @@ import filelock
 from ...actors.messages import State
 from ...actors.settings import Settings
 from ..errors import DamagedError, DriftvecError, TransientError
+from . import journal
 from .arrayfile import encode
-from .manifest import MANIFEST, Counters, FileEntry, Manifest, SliceEntry
+from .durable import sync_folder, write_synced
+from .manifest import FOLDERS, MANIFEST, Counters, FileEntry, Manifest, SliceEntry
 
 log = logging.getLogger(__name__)
 
-_FOLDERS = ("snapshots", "checkpoints", "rejects")
 _LOCK, _SCRATCH = "lock", "scratch"
-_KEPT_CHECKPOINTS = 2
+_SMALL_REJECTS_BYTES = 1 << 18
+
+
+@dataclass(frozen=True)
+class Retention:
+    snapshots: int = 0  # 0 keeps all
+    checkpoints: int = 2
+    reject_bytes: float = math.inf  # the newest file stays, whatever its size
 
 
 @dataclass
@@ -36,6 +45,7 @@ class Progress:
     slice_documents: int = 0
     batch_size: int = 0  # text given to the graphs since they last advanced
     finished: bool = False  # the input ended here, and the open slice's snapshot has had all its passes
+    lag_seconds: float | None = None
     counters: Counters = field(default_factory=Counters)
     positions: dict[str, Any] = field(default_factory=dict)  # of each source that the store has read
 
@@ -49,8 +59,8 @@ class Checkpoint:
 class StoreWriter:
     """Holds the store's lock. Nothing that it writes is part of the store until `commit`."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, retention: Retention | None = None) -> None:
+        self.path, self._retention = path, retention or Retention()
         self.scratch = path / _SCRATCH
         self._is_new_folder = not path.exists()
         if not self._is_new_folder and not (path / MANIFEST).exists():
@@ -91,10 +101,12 @@ class StoreWriter:
 
     def begin(self, stored: Manifest | None, settings: Settings, watch: list[str]) -> None:
         """Carry on from `stored`, or replace whatever is here with an empty store."""
+        if stored is None:
+            shutil.rmtree(self.path / journal.FOLDER, ignore_errors=True)
         self._publish(replace(stored, watch=watch) if stored else Manifest(settings, watch))
-        for folder in _FOLDERS:
+        for folder in FOLDERS:
             (self.path / folder).mkdir(exist_ok=True)
-        _sync(self.path)
+        sync_folder(self.path)
 
     def last_checkpoint(self, manifest: Manifest | None) -> Checkpoint:
         """The newest checkpoint that is whole. Snapshots written since then are forgotten."""
@@ -130,76 +142,88 @@ class StoreWriter:
             SliceEntry(entry.path, checksum, name, start, closed, documents, tokens, words)
         )
 
-    def write_rejects(self, rejects: Iterable[Any]) -> list[FileEntry]:
-        """Write dataclasses as JSON Lines. Returns the file, or none if there were no rejects."""
-        checksum = count = 0
+    def stage_rejects(self, lines: Iterable[bytes]) -> Path | None:
+        """Put lines of JSON aside for a commit. None if there are none."""
+        with tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as file:
+            file.writelines(lines)
+            if file.tell():
+                return Path(file.name)
+        Path(file.name).unlink()
+        return None
 
-        def lines() -> Iterator[bytes]:
-            nonlocal checksum, count
-            for reject in rejects:
-                line = json.dumps(asdict(reject)).encode() + b"\n"
-                checksum, count = zlib.crc32(line, checksum), count + 1
-                yield line
-
-        temporary = self._write_temporary(lines())
-        if not count:
-            return []
-        path = f"rejects/{self.manifest.counters.rejected:012d}-{checksum:08x}.jsonl"
-        temporary.replace(self.path / path)
-        return [FileEntry(path, checksum)]
-
-    def commit(self, checkpoint: Checkpoint, rejects: list[FileEntry]) -> None:
+    def commit(self, checkpoint: Checkpoint, rejects: Path | None = None) -> None:
         """Write the checkpoint, then make it, the snapshots and the rejects visible in one rename."""
-        progress, manifest = checkpoint.progress, self.manifest
+        progress, manifest, retention = checkpoint.progress, self.manifest, self._retention
         arrays = {
             f"{actor}/{key}": array
             for actor, state in checkpoint.states.items()
             for key, array in state.items()
         }
-        parts, checksum = encode(asdict(progress), arrays)
+        parts, checksum = encode(vars(progress) | {"counters": asdict(progress.counters)}, arrays)
         entry = self._write(f"checkpoints/{progress.rounds:012d}-{checksum:08x}.checkpoint", parts, checksum)
-        for folder in _FOLDERS:
-            _sync(self.path / folder)
+        checkpoints = [*(old for old in manifest.checkpoints if old != entry), entry]
+        reject_files = self._with_rejects(rejects) if rejects else manifest.rejects
+        for folder in FOLDERS:
+            sync_folder(self.path / folder)
         slices = {entry.start: entry for entry in manifest.slices + self._uncommitted}
         self._publish(
             replace(
                 manifest,
                 counters=progress.counters,
-                slices=sorted(slices.values(), key=lambda entry: entry.start),
-                checkpoints=[*(old for old in manifest.checkpoints if old != entry), entry][
-                    -_KEPT_CHECKPOINTS:
-                ],
-                rejects=manifest.rejects + rejects,
+                slices=sorted(slices.values(), key=lambda entry: entry.start)[-retention.snapshots :],
+                checkpoints=checkpoints[-retention.checkpoints :],
+                rejects=reject_files,
+                lag_seconds=progress.lag_seconds,
+                checkpoint_time=time.time(),
+                snapshot_time=time.time() if self._uncommitted else manifest.snapshot_time,
             )
         )
 
+    def oldest_positions(self) -> dict[str, Any]:
+        """The sources' positions in the oldest checkpoint, which is as far back as a recovery can go."""
+        try:
+            return self.manifest.checkpoints[0].open(self.path).meta["positions"]
+        except DamagedError:
+            return {}
+
+    def _with_rejects(self, staged: Path) -> list[FileEntry]:
+        """A small last file is written again with the new lines, so that a trickle makes few files."""
+        entries = [entry for entry in self.manifest.rejects if (self.path / entry.path).exists()]
+        sizes = [(self.path / entry.path).stat().st_size for entry in entries]
+        name, sources = f"rejects/{self.manifest.counters.rejected:012d}", [staged]
+        if entries and sizes[-1] < min(_SMALL_REJECTS_BYTES, self._retention.reject_bytes / 4):
+            last, _ = entries.pop(), sizes.pop()
+            name, sources = last.path.partition("-")[0], [self.path / last.path, staged]
+        checksum = 0
+
+        def blocks() -> Iterator[bytes]:
+            nonlocal checksum
+            for source in sources:
+                with source.open("rb") as file:
+                    while block := file.read(1 << 20):
+                        checksum = zlib.crc32(block, checksum)
+                        yield block
+
+        written = write_synced(self.scratch / "writing", blocks())
+        staged.unlink()
+        entries.append(FileEntry(f"{name}-{checksum:08x}.jsonl", checksum))
+        sizes.append(written.stat().st_size)
+        written.replace(self.path / entries[-1].path)
+        while len(entries) > 1 and sum(sizes) > self._retention.reject_bytes:
+            del entries[0], sizes[0]
+        return entries
+
     def _publish(self, manifest: Manifest) -> None:
         self._write(MANIFEST, manifest.encode(), 0)
-        _sync(self.path)
+        sync_folder(self.path)
         self.manifest, self._uncommitted = manifest, []
         kept = {entry.path for entry in manifest.files()}
-        for folder in _FOLDERS:
+        for folder in FOLDERS:
             for file in (self.path / folder).glob("*-????????.*"):
                 if f"{folder}/{file.name}" not in kept:
                     with contextlib.suppress(OSError):
                         file.unlink()
 
     def _write(self, path: str, parts: Iterable[bytes | memoryview], checksum: int) -> FileEntry:
-        self._write_temporary(parts).replace(self.path / path)
+        write_synced(self.scratch / "writing", parts).replace(self.path / path)
         return FileEntry(path, checksum)
-
-    def _write_temporary(self, parts: Iterable[bytes | memoryview]) -> Path:
-        temporary = self.scratch / "writing"
-        with temporary.open("wb") as file:
-            file.writelines(parts)
-            file.flush()
-            os.fsync(file.fileno())
-        return temporary
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -15,13 +15,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 _QUIET_ENVIRONMENT = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this binds to loopback on Linux too
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_ROTATION_MAX_BYTES": str(4 << 20),
     "RAY_ROTATION_BACKUP_COUNT": "1",
     "RAY_worker_niceness": "0",  # at Ray's default of 15, any other busy process starves the actors
+    # Nothing reads Ray's own events and metrics here, and over months they would pile up.
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_maximum_gcs_destroyed_actor_cached_count": "100",
 }
+_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, this works on Linux too
 # A Unix socket's path has at most 107 bytes, of which Ray's own names take about 70.
 _LONGEST_TEMPORARY_FOLDER = 20
 
@@ -54,15 +58,32 @@ def private_home(folder: Path) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def embedded_ray(actors: int, object_store_bytes: int) -> Iterator[None]:
-    """A private Ray with workers ready for so many actors. If this process has one already, it is used."""
+def quiet_ray(on_loopback: bool) -> Iterator[None]:
+    from ray._private import ray_constants
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_environment(_QUIET_ENVIRONMENT | (_LOOPBACK if on_loopback else {})))
+        # Ray read these two variables when it was imported, which in a notebook may have been long ago.
+        for name in ("RAY_ENABLE_UV_RUN_RUNTIME_ENV", *["ENABLE_RAY_CLUSTER"] * on_loopback):
+            stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
+            setattr(ray_constants, name, False)
+        yield
+
+
+@contextlib.contextmanager
+def embedded_ray(
+    actors: int, object_store_bytes: int, namespace: str | None = None, has_clients: bool = False
+) -> Iterator[None]:
+    """A private Ray with workers ready for so many actors. If this process has one already, it is used.
+
+    Its token is known to nobody, unless it has clients: then it is the one that they find by Ray's own rules.
+    """
     import ray
 
     if ray.is_initialized():
         yield
         return
 
-    from ray._private import ray_constants
     from ray._raylet import AuthenticationTokenLoader  # pyright: ignore[reportAttributeAccessIssue]
 
     parent = tempfile.gettempdir()
@@ -78,12 +99,13 @@ def embedded_ray(actors: int, object_store_bytes: int) -> Iterator[None]:
         )
         tokens = AuthenticationTokenLoader.instance()
         stack.callback(tokens.reset_cache)
-        stack.enter_context(_environment(_QUIET_ENVIRONMENT | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}))
+        token = secrets.token_hex(32)
+        if has_clients:
+            tokens.create_token_if_missing()
+            token = tokens.get_raw_token(ignore_auth_mode=True)
+        stack.enter_context(quiet_ray(on_loopback=True))
+        stack.enter_context(_environment({"RAY_AUTH_TOKEN": token}))
         tokens.reset_cache()
-        # Ray read these two variables when it was imported, which in a notebook may have been long ago.
-        for name in ("ENABLE_RAY_CLUSTER", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"):
-            stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
-            setattr(ray_constants, name, False)
 
         # Off the main thread, Ray leaves the signal handlers alone. Its processes die with the thread that
         # started them, so the thread stays until the end.
@@ -93,6 +115,7 @@ def embedded_ray(actors: int, object_store_bytes: int) -> Iterator[None]:
             thread.submit(
                 ray.init,
                 address="local",
+                namespace=namespace,
                 include_dashboard=False,
                 num_cpus=actors,
                 num_gpus=0,

@@ -4,7 +4,7 @@ import copy
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,12 +15,22 @@ from ..slices import SliceLength
 from ..sources.protocol import Batch, Reject, Source
 from ..store.snapshot import snapshot_arrays
 from ..store.writer import Checkpoint, Progress, StoreWriter
-from .pipeline import Layout, Pipeline, Ref
+from ..vitals import Vitals
+from .pipeline import Pipeline, Ref
 
 log = logging.getLogger(__name__)
 
-# Checkpoints of a large model are spaced out so that they take no more than this share of the time.
-_CHECKPOINT_SHARE = 0.1
+# While text is waiting, checkpoints are spaced out so that they take no more than this share of the time.
+_CHECKPOINT_SHARE = 0.05
+_OBSERVE_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Pace:
+    rounds_in_flight: int
+    checkpoint_seconds: float
+    # Up to this round, each is learned and committed before the next is read. That isolates one that fails.
+    careful_until: int = -1
 
 
 @dataclass(frozen=True)
@@ -40,55 +50,91 @@ class RoundLoop:
     """
 
     def __init__(
-        self,
-        store: StoreWriter,
-        source: Source,
-        pipeline: Pipeline,
-        layout: Layout,
-        progress: Progress,
-        on_learned: Callable[[int], object],
+        self, store: StoreWriter, pipeline: Pipeline, progress: Progress, pace: Pace, vitals: Vitals
     ) -> None:
-        self._store, self._source, self._pipeline, self._layout = store, source, pipeline, layout
-        self._progress, self._on_learned = progress, on_learned
+        self._store, self._pipeline, self._progress = store, pipeline, progress
+        self._pace, self._vitals = pace, vitals
         self._settings = store.manifest.settings
         self._length = SliceLength.parse(self._settings.slice)
         self._steps: deque[_Step] = deque()
         self._checkpoint_cost = 0.0
+        self._checkpoint_time = self._observed_time = time.monotonic()
+        self._is_dirty = False
+        self.committed_rounds = progress.rounds
+        self.has_caught_up = False  # at some moment, all the input so far was in the store
+        self.committed_place = self.place = "the start"
 
-    def run(self, checkpoint_seconds: float, should_stop: Callable[[], bool]) -> None:
-        """Learn until the input ends or `should_stop`, and commit."""
-        checkpoint_time = time.monotonic()
-        while not should_stop():
-            batch = self._source.next_batch(self._settings.round_tokens)
-            if batch is None:
+    def run(self, sources: list[Source], should_stop: Callable[[], bool]) -> None:
+        """Learn each source in turn, until the last one ends or `should_stop`, and commit."""
+        self._observe()
+        for source in sources:
+            self._source = source
+            source.seek(self._progress.positions.get(source.name), self._progress.slice)
+            self.committed_place = self.place = source.place()
+            while batch := self._next_batch(should_stop):
+                self._learn(batch)
+                self._keep_house(batch)
+            self._checkpoint(is_end=source is sources[-1] and not should_stop())
+            self._drain(0)
+            if should_stop():
                 break
-            self._learn(batch)
-            if time.monotonic() - checkpoint_time > max(
-                checkpoint_seconds, self._checkpoint_cost / _CHECKPOINT_SHARE
-            ):
-                self._checkpoint()
-                checkpoint_time = time.monotonic()
-        self._checkpoint(is_end=not should_stop())
-        self._drain(0)
+
+    def _next_batch(self, should_stop: Callable[[], bool]) -> Batch | None:
+        if should_stop():
+            self._source.stop()
+        batch = self._source.next_batch(self._settings.round_tokens)
+        self.place = self._source.place()
+        return batch
 
     def _learn(self, batch: Batch) -> None:
-        progress = self._progress
+        progress, counters = self._progress, self._progress.counters
         if progress.slice_documents and batch.slice != progress.slice:
             self._close_slice()
-        progress.slice = batch.slice
-        progress.slice_documents += batch.documents
-        progress.counters.documents += batch.documents
-        progress.counters.late += batch.late
-        progress.batch_size += batch.size
-        ends_batch = batch.ends_slice or progress.batch_size >= self._settings.round_tokens
+        if batch.texts or progress.slice is not None:
+            progress.slice = batch.slice
+        counters.documents += batch.accepted
+        counters.waiting += batch.accepted - batch.documents
+        counters.late += batch.late
+        counters.lost += batch.lost
+        progress.lag_seconds = batch.reading.lag_seconds if batch.reading else None
+        self._vitals.reading = batch.reading
+        self._is_dirty |= bool(batch.texts or batch.messages or batch.lost)
+        if batch.texts:
+            progress.slice_documents += batch.documents
+            progress.batch_size += batch.size
+            ends_batch = batch.ends_slice or progress.batch_size >= self._settings.round_tokens
+            self._first_pass(batch.texts, ends_batch, batch.documents)
+
+    def _first_pass(self, texts: list[bytes], ends_batch: bool, documents: int) -> None:
         if ends_batch:
-            progress.batch_size = 0
-        self._round(self._pipeline.learn(progress.rounds, batch.texts, ends_batch), batch.documents)
+            self._progress.batch_size = 0
+        self._round(self._pipeline.learn(self._progress.rounds, texts, ends_batch), documents)
+
+    def _keep_house(self, batch: Batch) -> None:
+        is_careful = self.committed_rounds <= self._pace.careful_until
+        wait = self._pace.checkpoint_seconds
+        if not batch.is_partial:
+            wait = wait and max(wait, self._checkpoint_cost / _CHECKPOINT_SHARE)
+        if self._is_dirty and (is_careful or time.monotonic() - self._checkpoint_time >= wait):
+            self._checkpoint()
+        self._observe_if_due()
+        if batch.is_partial or is_careful:
+            self._drain(0)
+            self.has_caught_up |= batch.is_partial and not self._is_dirty
 
     def _round(self, refs: list[Ref], documents: int = 0) -> None:
         self._progress.rounds += 1
-        self._steps.append(_Step(refs, lambda _: self._on_learned(documents), is_round=True))
-        self._drain(self._layout.rounds_in_flight)
+        self._steps.append(_Step(refs, lambda _: self._vitals.learned(documents), is_round=True))
+        self._drain(self._pace.rounds_in_flight)
+
+    def _observe_if_due(self) -> None:
+        if time.monotonic() - self._observed_time >= _OBSERVE_SECONDS:
+            self._observe()
+
+    def _observe(self) -> None:
+        self._observed_time = time.monotonic()
+        stages, refs = zip(*self._pipeline.observe(), strict=True)
+        self._steps.append(_Step(list(refs), lambda results: self._vitals.observed(stages, results)))
 
     def _drain(self, rounds_left: int) -> None:
         while self._steps and sum(step.is_round for step in self._steps) >= rounds_left:
@@ -100,12 +146,15 @@ class RoundLoop:
             rounds: Any = ray.get(self._pipeline.buffered_rounds())
             for index in list(range(rounds)) * (self._settings.passes - 1):
                 self._round(self._pipeline.revisit(self._progress.rounds, index))
+                self._observe_if_due()
 
     def _close_slice(self) -> None:
+        if self._progress.batch_size:
+            self._first_pass([], ends_batch=True, documents=0)
         self._further_passes()
         self._snapshot(closed=True)
         self._steps.append(_Step(self._pipeline.close_slice()))
-        self._progress.slice_documents = 0
+        self._progress.slice_documents, self._is_dirty = 0, True
 
     def _snapshot(self, closed: bool) -> None:
         start, documents = self._progress.slice, self._progress.slice_documents
@@ -130,26 +179,39 @@ class RoundLoop:
 
         They come after the actors' state has been taken, so a later run can go on as if they had not.
         """
-        position, rejects = self._source.mark()
-        self._progress.positions[self._source.name] = position
-        files = self._store.write_rejects(self._counted(rejects))
-        progress = replace(copy.deepcopy(self._progress), finished=is_end)
-        states = self._pipeline.state()
-        tokens = self._pipeline.tokens()
+        source = self._source
+        position, rejects = source.mark()
+        self._progress.positions[source.name] = position
+        staged = self._store.stage_rejects(self._counted(rejects))
+        # A position is never changed in place, and it may hold megabytes of waiting text.
+        progress = replace(
+            self._progress,
+            counters=copy.deepcopy(self._progress.counters),
+            positions=dict(self._progress.positions),
+            finished=is_end,
+        )
+        place, states, tokens = self.place, self._pipeline.state(), self._pipeline.tokens()
         if is_end:
             self._further_passes()
         self._snapshot(closed=False)
+        self._is_dirty, self._checkpoint_time = False, time.monotonic()
 
         def commit(results: list[Any]) -> None:
             started = time.monotonic()
             (progress.counters.tokens, _), *arrays = results
             by_actor: dict[str, State] = dict(zip(states, arrays, strict=True))
-            self._store.commit(Checkpoint(progress, by_actor), files)
+            self._store.commit(Checkpoint(progress, by_actor), staged)
+            source.release(position, self._store.oldest_positions().get(source.name))
+            self.committed_rounds, self.committed_place = progress.rounds, place
             self._checkpoint_cost = time.monotonic() - started
+            self._vitals.totals["checkpoint_seconds_total"] += self._checkpoint_cost
 
         self._steps.append(_Step([tokens, *states.values()], commit))
 
-    def _counted(self, rejects: Iterable[Reject]) -> Iterable[Reject]:
+    def _counted(self, rejects: Iterable[Reject]) -> Iterator[bytes]:
+        counters = self._progress.counters
         for reject in rejects:
-            self._progress.counters.rejected += 1
-            yield reject
+            counters.rejected += 1
+            counters.rejected_by_reason[reject.kind] = counters.rejected_by_reason.get(reject.kind, 0) + 1
+            self._vitals.first_reject = self._vitals.first_reject or reject
+            yield reject.as_line()

@@ -6,15 +6,17 @@ That alone keeps a round's resets behind the last round's pushes, and makes `sta
 """
 
 import os
+import time
 from dataclasses import dataclass
 from typing import Any
 
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ...actors.graph import Graph
 from ...actors.ingest import Ingest
 from ...actors.learner import Learner
-from ...actors.messages import State, Texts
+from ...actors.messages import State, Statistics, Texts
 from ...actors.sampler import Sampler
 from ...actors.settings import Settings
 from ...actors.shard import Shard
@@ -31,9 +33,9 @@ class Layout:
     shards: int
 
     @classmethod
-    def of(cls, settings: Settings, learners: int) -> "Layout":
+    def of(cls, settings: Settings, learners: int, cluster_cores: int = 0) -> "Layout":
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        learners = min(learners or cores, settings.groups)
+        learners = min(learners or cluster_cores or cores, settings.groups)
         return cls(learners, samplers=max(1, learners // 2), shards=max(1, learners // 2))
 
     @property
@@ -46,27 +48,43 @@ class Layout:
         return self.samplers + 2
 
 
-def _start(kind: type, *arguments: Any) -> Any:
-    # Decorating the class would pickle it by value, and its kernels would lose numba's cache. An actor that
-    # asked for a CPU might never be placed on a small machine.
-    return ray.remote(kind).options(num_cpus=0, enable_task_events=False).remote(*arguments)
+def _observe(actor: Any) -> tuple[float, Statistics]:
+    """Runs in the actor's process."""
+    return time.process_time(), getattr(actor, "statistics", dict)()
 
 
 class Pipeline:
-    def __init__(self, settings: Settings, layout: Layout, watch: list[str]) -> None:
-        self._groups = range(settings.groups)
-        self._ingest = _start(Ingest, settings, watch)
-        self._samplers = [_start(Sampler, settings) for _ in range(layout.samplers)]
-        self._graph = _start(Graph, settings) if settings.graph else None
+    def __init__(self, settings: Settings, layout: Layout, watch: list[str], nodes: list[str]) -> None:
+        """nodes: the ids of the nodes to spread over, the driver's first. Empty on an embedded Ray."""
+        self._groups, self._nodes = range(settings.groups), nodes
+        self._actors: list[tuple[str, Any]] = []
+        self._ingest = self._start(Ingest, 0, settings, watch)
+        self._samplers = [self._start(Sampler, n, settings) for n in range(layout.samplers)]
+        self._graph = self._start(Graph, 0, settings) if settings.graph else None
         self._shards = [
-            _start(Shard, settings, self._groups[n :: layout.shards]) for n in range(layout.shards)
+            self._start(Shard, n + 1, settings, self._groups[n :: layout.shards])
+            for n in range(layout.shards)
         ]
-        self._learners = [_start(Learner, settings) for _ in range(layout.learners)]
+        self._learners = [self._start(Learner, n + 1, settings) for n in range(layout.learners)]
+
+    def _start(self, kind: type, turn: int, *arguments: Any) -> Any:
+        # An actor that asked for a CPU might never be placed on a small machine.
+        options: dict[str, Any] = {"num_cpus": 0, "enable_task_events": False}
+        if self._nodes:
+            node = self._nodes[turn % len(self._nodes)]
+            options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(node, soft=True)
+        # Decorating the class would pickle it by value, and its kernels would lose numba's cache.
+        actor = ray.remote(kind).options(**options).remote(*arguments)
+        self._actors.append((kind.__name__.lower(), actor))
+        return actor
 
     def close(self) -> None:
-        for actor in (self._ingest, self._graph, *self._samplers, *self._shards, *self._learners):
-            if actor is not None:
-                ray.kill(actor)
+        for _, actor in self._actors:
+            ray.kill(actor)
+
+    def observe(self) -> list[tuple[str, Ref]]:
+        """Each actor's stage, with its processor time and statistics. It also finds the dead."""
+        return [(stage, actor.__ray_call__.remote(_observe)) for stage, actor in self._actors]
 
     def _shard(self, group: int) -> Any:
         return self._shards[group % len(self._shards)]

@@ -1,6 +1,8 @@
 """The actors' part of a run: from a checkpoint until the input ends or a signal comes."""
 
 import contextlib
+import logging
+from collections.abc import Callable
 
 import ray
 import ray.exceptions
@@ -8,14 +10,22 @@ from tqdm import tqdm
 
 from ...actors.messages import NonFiniteError
 from ...actors.settings import Settings
-from ..errors import DriftvecError, TransientError
+from ..errors import DriftvecError, RepeatedFailureError, TransientError
 from ..options import Options
 from ..sources.protocol import Source
-from ..store.writer import Checkpoint, StoreWriter
+from ..store.writer import StoreWriter
+from ..vitals import Vitals
+from .cluster import cluster_nodes, joined_ray
 from .embedded import embedded_ray
-from .loop import RoundLoop
+from .loop import Pace, RoundLoop
 from .pipeline import Layout, Pipeline
+from .serving import serving_queries
 from .signals import StopRequest
+from .watchdog import HeadWatch
+
+log = logging.getLogger(__name__)
+
+MAX_FAILURES = 5
 
 
 def _object_store_bytes(settings: Settings, layout: Layout) -> int:
@@ -25,39 +35,88 @@ def _object_store_bytes(settings: Settings, layout: Layout) -> int:
     return (256 << 20) + 3 * tables + 2 * layout.rounds_in_flight * round_ + 4 * settings.buffer_tokens
 
 
-def train(
-    store: StoreWriter,
-    source: Source,
-    checkpoint: Checkpoint,
-    options: Options,
-    documents: int,
-    stop: StopRequest,
-) -> list[int]:
-    """Returns how many blocks each learner learned."""
-    settings = store.manifest.settings
-    layout = Layout.of(settings, options.learners)
-    progress = checkpoint.progress
-    source.seek(progress.positions.get(source.name), progress.slice)
-    try:
-        with (
-            embedded_ray(layout.actors, _object_store_bytes(settings, layout)),
-            contextlib.closing(Pipeline(settings, layout, store.manifest.watch)) as pipeline,
-            tqdm(
-                desc="Learning", total=documents, unit="doc", disable=not options.progress, mininterval=0.5
-            ) as bar,
-        ):
-            if checkpoint.states:
-                ray.get(pipeline.restore(checkpoint.states))
-            RoundLoop(store, source, pipeline, layout, progress, bar.update).run(
-                options.checkpoint_seconds, stop
+def _in_one_line(error: Exception) -> str:
+    cause = getattr(error, "cause", None) or error
+    return f"{type(cause).__name__}: " + " ".join(str(cause).split())[:400]
+
+
+class Session:
+    """There is one way to recover from any failure: new actors, the last checkpoint, and its position."""
+
+    def __init__(
+        self, store: StoreWriter, sources: list[Source], options: Options, vitals: Vitals, stop: StopRequest
+    ) -> None:
+        self._store, self._sources, self._options = store, sources, options
+        self._vitals, self._stop = vitals, stop
+        self._settings = store.manifest.settings
+        self._failures = 0  # in a row, without getting past `_failed_round`
+        self._failed_round = -1
+
+    def train(self, documents: int | None) -> list[int]:
+        """documents: how many there are, if that is known. Returns each learner's count of blocks."""
+        options, layout = self._options, Layout.of(self._settings, self._options.learners)
+        with contextlib.ExitStack() as stack:
+            if options.address:
+                stack.enter_context(joined_ray(options.address, options.name))
+            else:
+                room = _object_store_bytes(self._settings, layout)
+                stack.enter_context(
+                    embedded_ray(layout.actors, room, options.name, bool(options.client_port))
+                )
+            head = stack.enter_context(HeadWatch())
+            if options.address or options.client_port:
+                stack.enter_context(serving_queries(self._store.path, options))
+            is_shown = options.progress and documents is not None
+            bar = tqdm(desc="Learning", total=documents, unit="doc", disable=not is_shown, mininterval=0.5)
+            stack.enter_context(bar)
+            self._vitals.on_learned = bar.update
+            first = self._store.manifest.counters.documents
+            while (blocks := self._attempt(head.check)) is None:
+                bar.reset()
+                bar.update(self._store.manifest.counters.documents - first)
+            return blocks
+
+    def _attempt(self, check_head: Callable[[], None]) -> list[int] | None:
+        """None if the actors failed, and should be tried again."""
+        store, options = self._store, self._options
+        checkpoints = len(store.manifest.checkpoints)
+        checkpoint = store.last_checkpoint(store.manifest)
+        if len(store.manifest.checkpoints) < checkpoints:
+            raise TransientError("a checkpoint was damaged during the run. Run the same command again")
+        nodes, cores = cluster_nodes() if options.address else ([], 0)
+        layout = Layout.of(self._settings, options.learners, cores)
+        pace = Pace(
+            layout.rounds_in_flight,
+            options.checkpoint_seconds,
+            self._failed_round if self._failures > 1 else -1,
+        )
+        progress = checkpoint.progress
+        with contextlib.closing(Pipeline(self._settings, layout, store.manifest.watch, nodes)) as pipeline:
+            loop = RoundLoop(store, pipeline, progress, pace, self._vitals)
+            try:
+                if checkpoint.states:
+                    ray.get(pipeline.restore(checkpoint.states))
+                del checkpoint  # It maps a file that will soon be deleted.
+                loop.run(self._sources, self._stop)
+                return ray.get(pipeline.blocks_learned())
+            except NonFiniteError as error:
+                raise DriftvecError(
+                    f"learning stopped because {getattr(error, 'cause', error)}. The store is as it was at "
+                    "the last checkpoint. Start afresh with --overwrite and a lower --rate"
+                ) from None
+            except ray.exceptions.RayError as error:
+                self._vitals.failed()
+                check_head()
+                self._note_failure(loop, progress.rounds, _in_one_line(error))
+                return None
+
+    def _note_failure(self, loop: RoundLoop, rounds: int, cause: str) -> None:
+        if loop.has_caught_up or loop.committed_rounds > self._failed_round:
+            self._failures, self._failed_round = 0, rounds
+        self._failures += 1
+        if self._failures >= MAX_FAILURES:
+            raise RepeatedFailureError(
+                f"learning failed {MAX_FAILURES} times between {loop.committed_place} and {loop.place}. "
+                f"The store holds all before that. The last failure was {cause}"
             )
-            return ray.get(pipeline.blocks_learned())
-    except NonFiniteError as error:
-        raise DriftvecError(
-            f"learning stopped because {getattr(error, 'cause', error)}. The store is as it was at the last "
-            "checkpoint. Start afresh with --overwrite and a lower --rate"
-        ) from None
-    except ray.exceptions.RayActorError as error:
-        raise TransientError(
-            "an actor died. Run the same command to carry on from the last checkpoint"
-        ) from error
+        log.warning("Recovering from the last checkpoint after %s", cause)

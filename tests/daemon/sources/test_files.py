@@ -163,7 +163,7 @@ def test_a_stray_quote_or_comma_costs_only_its_own_row(tmp_path):
     [
         ("a.jsonl", b"", "no usable record"),
         ("a.jsonl", b'{"time": 2000, "body": "x"}', "no usable record.*line 1.*body.*--text-field"),
-        ("a.csv", b"day,body\n2000,x\n", "day, body.*--text-field"),
+        ("a.csv", b"day,body\n2000,x\n", "day,body.*--text-field"),
         ("a.csv", b"time,text,Text\n2000,x,y\n", "two columns"),
         ("a.jsonl.gz", gzip.compress(JSONL.encode())[:-12], "a.jsonl.gz cannot be read"),
         ("a.jsonl.gz", gzip.compress(JSONL.encode())[:10] + b"\xff" * 50, "a.jsonl.gz cannot be read"),

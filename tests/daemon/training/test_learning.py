@@ -111,7 +111,7 @@ def test_a_vector_that_is_not_finite_stops_the_run_before_the_store(learned, tmp
         checkpoint = store.last_checkpoint(stored)
         state = checkpoint.states["group0"]
         state["input_vectors"] = np.full_like(state["input_vectors"], 3e38)
-        store.commit(Checkpoint(checkpoint.progress, checkpoint.states), [])
+        store.commit(Checkpoint(checkpoint.progress, checkpoint.states))
     with pytest.raises(DriftvecError, match="not finite"):
         learn(documents(2004), path, checkpoint_seconds=0)
     assert snapshot_bytes(path) == snapshot_bytes(learned)

@@ -12,17 +12,8 @@ import psutil
 import pytest
 
 from driftvec.daemon import DriftvecError, Timeline, learn
-from support import (
-    DRIFTVEC,
-    SMALL,
-    SMALL_FLAGS,
-    USER_ENVIRONMENT,
-    cannot_run,
-    command,
-    require,
-    snapshot_bytes,
-    wait_for,
-)
+from harness import DRIFTVEC, USER_ENVIRONMENT, wait_for
+from support import SMALL, SMALL_FLAGS, cannot_run, command, require, snapshot_bytes
 
 
 def documents_in(store):

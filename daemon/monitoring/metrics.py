@@ -1,0 +1,127 @@
+"""The metrics. Those of the store are read from its last commit, so a recovery never takes them back."""
+
+import logging
+import shutil
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from ..errors import DriftvecError
+from ..query.reader import Reader
+from ..sources.protocol import REJECT_KINDS
+from ..store.manifest import MANIFEST
+from ..vitals import Vitals
+from .movement import movement
+
+log = logging.getLogger(__name__)
+
+# The name of each metric after "driftvec_", with its help and, if it has one, its label.
+METRICS: dict[str, tuple[str, ...]] = {
+    "ready": ("1 while the actors are up.",),
+    "documents_total": ("Documents learned.",),
+    "tokens_total": ("Tokens learned, not counting further passes.",),
+    "lag_seconds": ("Age of the last documents when they were read.",),
+    "backlog": ("1 while the live source has more than has been read.",),
+    "source_up": ("1 while the live source can be reached.",),
+    "loss_total": ("Summed loss of a sample of the predictions.",),
+    "loss_samples_total": ("Predictions in that sample.",),
+    "vocabulary_words": ("Words that have a row.",),
+    "words_admitted_total": ("Words that were given a row.",),
+    "words_evicted_total": ("Words that lost their row.",),
+    "short_term_edges": ("Edges in the short-term WKG.",),
+    "long_term_edges": ("Edges in the long-term WKGs.",),
+    "gate_tested_total": ("Words put to the Jaccard gate.",),
+    "gate_passed_total": ("Words that passed the Jaccard gate.",),
+    "stage_seconds_total": ("Processor time, by kind of actor.", "stage"),
+    "checkpoint_seconds_total": ("Time spent writing checkpoints.",),
+    "recoveries_total": ("Times that the actors were made anew from a checkpoint.",),
+    "rejected_total": ("Records that the store has set aside.", "reason"),
+    "late_total": ("Documents that the store has learned after their slice had closed.",),
+    "lost_total": ("Kafka messages that were deleted before they were read.",),
+    "waiting_documents": ("Documents that came ahead of their slice, and wait for it.",),
+    "checkpoint_age_seconds": ("Time since the last checkpoint.",),
+    "snapshot_age_seconds": ("Time since the last snapshot.",),
+    "disk_free_bytes": ("Room on the store's disk.",),
+    "disk_size_bytes": ("Size of the store's disk.",),
+    "drift_distance": ("Percentiles of the words' cosine distance from the slice before.", "percentile"),
+    "drift_top_distance": ("That distance for the 20 words that moved most.", "word"),
+    "drift_watched_distance": ("That distance for each watched word.", "word"),
+}
+
+Values = Mapping[str, float | Mapping[str, float]]
+
+
+def _families(values: Values) -> Iterator[Metric]:
+    for name, value in values.items():
+        text, *labels = METRICS[name]
+        kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+        family = kind(f"driftvec_{name}", text, labels=labels)
+        for label, number in value.items() if isinstance(value, Mapping) else [(None, value)]:
+            family.add_metric([] if label is None else [label], number)
+        yield family
+
+
+class RunCollector(Collector):
+    def __init__(self, vitals: Vitals) -> None:
+        self._vitals = vitals
+
+    def collect(self) -> Iterator[Metric]:
+        vitals, reading = self._vitals, self._vitals.reading
+        yield from _families(
+            dict.fromkeys(
+                ("documents_total", "tokens_total", "recoveries_total", "checkpoint_seconds_total"), 0
+            )
+            | dict(vitals.totals)
+            | dict(vitals.levels)
+            | {"ready": vitals.is_ready}
+            | {"stage_seconds_total": dict(vitals.stage_seconds) | {"driver": time.process_time()}}
+        )
+        if reading:
+            yield from _families(
+                {
+                    "lag_seconds": reading.lag_seconds,
+                    "backlog": reading.is_behind,
+                    "source_up": reading.is_reachable,
+                }
+            )
+
+
+class StoreCollector(Collector):
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._reader: Reader | None = None
+        self._drift: Values = {}
+
+    def collect(self) -> Iterator[Metric]:
+        disk = shutil.disk_usage(self._store)
+        yield from _families({"disk_free_bytes": disk.free, "disk_size_bytes": disk.total})
+        if not (self._store / MANIFEST).exists():
+            return
+        with self._lock:
+            try:
+                reader = Reader(self._store)
+                if not self._reader or reader.manifest.slices[-1:] != self._reader.manifest.slices[-1:]:
+                    self._reader, self._drift = reader, movement(reader)
+            except DriftvecError as error:
+                log.warning("The store's metrics cannot be read: %s", error)
+                return
+        manifest, counters = reader.manifest, reader.manifest.counters
+        times = {
+            "checkpoint_age_seconds": manifest.checkpoint_time,
+            "snapshot_age_seconds": manifest.snapshot_time,
+        }
+        yield from _families({name: time.time() - then for name, then in times.items() if then})
+        yield from _families(self._drift)
+        yield from _families(
+            {
+                "rejected_total": dict.fromkeys(REJECT_KINDS, 0) | counters.rejected_by_reason,
+                "late_total": counters.late,
+                "lost_total": counters.lost,
+                "waiting_documents": counters.waiting,
+            }
+        )

@@ -1,0 +1,21 @@
+"""Writes that outlast a power cut."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def write_synced(path: Path, parts: Iterable[bytes | memoryview]) -> Path:
+    with path.open("wb") as file:
+        file.writelines(parts)
+        file.flush()
+        os.fsync(file.fileno())
+    return path
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,60 @@
+"""A real cluster of two nodes on loopback."""
+
+import subprocess
+import sys
+
+import pytest
+
+from driftvec.daemon import Timeline
+from harness import USER_ENVIRONMENT, Cluster, Daemon, free_port
+from support import SMALL_FLAGS, command, snapshot_bytes
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with Cluster() as cluster:
+        yield cluster
+
+
+def test_losing_a_node_changes_no_byte(cluster, learned, corpus, tmp_path):
+    node = cluster.add_node()
+    arguments = [*corpus, *SMALL_FLAGS, "--address", cluster.address, "--checkpoint-seconds=0"]
+    with Daemon(tmp_path, *arguments, environment=cluster.environment) as daemon:
+        daemon.until(daemon.status)
+        assert all(
+            machine.named(kind) for machine in (cluster.head, node) for kind in ("ray::Learner", "ray::Shard")
+        )
+        node.kill()
+        assert daemon.process.wait(200) == 0
+        assert "Recovering" in daemon.log
+    assert snapshot_bytes(tmp_path) == snapshot_bytes(learned)
+
+
+def test_daemons_share_a_cluster_under_different_names(cluster, corpus, tmp_path):
+    def start(store, file, name):
+        arguments = [file, "tcp://127.0.0.1:0", *SMALL_FLAGS, "--learners=1", "--address", cluster.address]
+        return Daemon(tmp_path / store, *arguments, "--name", name, environment=cluster.environment)
+
+    with start("a", corpus[0], "first") as first, start("b", corpus[1], "second") as second:
+        first.until(lambda: first.status() == second.status() == 400)
+        with start("c", corpus[0], "first") as twin:
+            script = "import sys; from driftvec.daemon import connect; print(connect(*sys.argv[1:]).slices)"
+            arguments = [sys.executable, "-c", script, f"ray://127.0.0.1:{cluster.client_port}", "second"]
+            result = subprocess.run(
+                arguments, env=USER_ENVIRONMENT | cluster.environment, stdout=subprocess.PIPE
+            )
+            assert result.stdout == b"['2001']\n"
+            assert (twin.process.wait(60), "another --name" in twin.log) == (75, True)
+        assert first.stop() == second.stop() == 0
+    assert Timeline.open(tmp_path / "a").slices == ["2000"]
+
+
+@pytest.mark.parametrize(
+    ("address", "code"),
+    [("ray://127.0.0.1:10001", 2), (f"127.0.0.1:{free_port()}", 75)],
+    ids=["client", "closed"],
+)
+def test_an_address_without_a_cluster_is_refused_at_once(corpus, tmp_path, address, code):
+    result = command("run", corpus[0], "--store", tmp_path / "store", "--address", address)
+    assert (result.returncode, len(result.stderr.splitlines())) == (code, 1)
+    assert not (tmp_path / "store").exists()
