@@ -203,6 +203,18 @@ class Kafka:
             raise TimeoutError("Kafka did not take the messages")
 
 
+# `ray start` adds no node to a cluster that is held to loopback.
+_WORKER_NODE = """
+import signal, sys
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+sizes = dict(num_cpus=2, object_store_memory=800 << 20, min_worker_port=0, max_worker_port=0)
+node = Node(RayParams(gcs_address=sys.argv[1], dashboard_agent_listen_port=0, **sizes), head=False)
+print("--block")
+signal.pause()
+"""
+
+
 class Cluster(contextlib.ExitStack):
     """A Ray head, to which nodes can be added."""
 
@@ -213,25 +225,26 @@ class Cluster(contextlib.ExitStack):
         self._folder = Path(
             self.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
         )
-        head = ["--head", "--port", self.address.partition(":")[2], "--include-dashboard=false"]
         self.head = self._start(
-            *head, "--temp-dir", self._folder, "--ray-client-server-port", self.client_port
+            *("-m", "ray.scripts.scripts", "start", "--head", "--block", "--include-dashboard=false"),
+            *("--port", self.address.partition(":")[2], "--ray-client-server-port", self.client_port),
+            *("--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port", free_port()),
+            *("--temp-dir", self._folder, "--num-cpus=2", "--object-store-memory", 800 << 20),
         )
 
     def add_node(self) -> Program:
-        return self._start("--address", self.address)
+        return self._start("-c", _WORKER_NODE, self.address)
 
-    def _start(self, *flags: Any) -> Program:
+    def _start(self, *arguments: Any) -> Program:
         quiet = {
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
             "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+            "GRPC_ENABLE_FORK_SUPPORT": "0",  # with it, the head's Ray Client servers may die as they start
             "PYTHONUNBUFFERED": "1",
         }
-        ports = ["--min-worker-port=0", "--max-worker-port=0", f"--dashboard-agent-listen-port={free_port()}"]
-        sizes = ["--num-cpus=2", f"--object-store-memory={800 << 20}"]
-        command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *flags, *ports, *sizes]
+        command = [sys.executable, *arguments]
         node = self.enter_context(Program(command, quiet | self.environment | private_home(self._folder)))
         if wait_for(lambda: "--block" in node.log or node.process.poll()) is not True:
             raise ChildProcessError(node.log)

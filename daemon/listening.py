@@ -1,6 +1,7 @@
 """Addresses and listening sockets, with errors that a user can act on."""
 
 import errno
+import ipaddress
 import re
 import socket
 
@@ -14,6 +15,13 @@ def split_address(address: str, complaint: str) -> tuple[str, int]:
     if not found or int(found[3]) > 65535:
         raise DriftvecError(complaint)
     return found[1] or found[2], int(found[3])
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def listen(host: str, port: int, what: str) -> socket.socket:

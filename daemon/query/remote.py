@@ -60,7 +60,7 @@ class RemoteTimeline(Timeline):
                 row["file"] = str(files[int(Path(row["file"]).parent.name)])
         return rows
 
-    def _connect(self) -> None:
+    def _connect(self, tries: int = 3) -> None:
         import ray
 
         try:
@@ -75,6 +75,9 @@ class RemoteTimeline(Timeline):
             raise TransientError(f"no daemon at {self._address} is named {self._name!r}") from None
         except Exception as error:
             self.close()
+            # A head starts a server for each client, and now and then that dies as it starts.
+            if isinstance(error, ConnectionAbortedError) and tries > 1:
+                return self._connect(tries - 1)
             raise TransientError(f"cannot connect to {self._address}: {error}") from None
 
     def _ask(self, question: str, *arguments: Any, **keywords: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import contextlib
 import hmac
-import ipaddress
 import logging
 import re
 import select
@@ -11,7 +10,7 @@ import threading
 import time
 
 from ..errors import DriftvecError
-from ..listening import listen, split_address
+from ..listening import is_loopback, listen, split_address
 from ..store.journal import Journal
 from .lines import READ_BYTES, JournalFeed, LineSplitter
 
@@ -28,13 +27,11 @@ _HTTP = re.compile(rb"[A-Z]{3,7} /\S* HTTP/[12]\.[01]\r")
 
 def bind(url: str, token: bytes) -> socket.socket:
     host, port = split_address(url.partition("://")[2].rstrip("/"), f"{url} must be tcp://HOST:PORT")
-    listener = listen(host, port, url)
-    if not token and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-        listener.close()
+    if not token and not is_loopback(host):
         raise DriftvecError(
             f"{url} listens beyond this machine, so it needs a token. Set DRIFTVEC_TOKEN or --token-file"
         )
-    return listener
+    return listen(host, port, url)
 
 
 class _Connection:

@@ -1,14 +1,13 @@
 """Joining a Ray cluster that is already running."""
 
 import contextlib
-import ipaddress
 import logging
 import socket
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from ..errors import DriftvecError, TransientError
-from ..listening import listen, split_address
+from ..listening import is_loopback, listen, split_address
 from ..options import Options
 from .embedded import quiet_ray
 
@@ -25,14 +24,6 @@ def check_addresses(options: Options) -> None:
             raise TransientError(f"no Ray cluster answers at {options.address}: {error}") from None
 
 
-def _is_loopback(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]")
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 @contextlib.contextmanager
 def joined_ray(address: str, namespace: str) -> Iterator[None]:
     import ray
@@ -41,7 +32,8 @@ def joined_ray(address: str, namespace: str) -> Iterator[None]:
         raise DriftvecError(
             "this process is connected to a Ray already. Leave out the address to use that one"
         )
-    with quiet_ray(on_loopback=_is_loopback(address)), ThreadPoolExecutor(1, "ray") as thread:
+    host = address.rpartition(":")[0].strip("[]")
+    with quiet_ray(on_loopback=is_loopback(host)), ThreadPoolExecutor(1, "ray") as thread:
         try:
             # Off the main thread, Ray leaves the signal handlers alone.
             thread.submit(

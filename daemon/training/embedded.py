@@ -63,10 +63,12 @@ def quiet_ray(on_loopback: bool) -> Iterator[None]:
 
     with contextlib.ExitStack() as stack:
         stack.enter_context(_environment(_QUIET_ENVIRONMENT | (_LOOPBACK if on_loopback else {})))
-        # Ray read these two variables when it was imported, which in a notebook may have been long ago.
-        for name in ("RAY_ENABLE_UV_RUN_RUNTIME_ENV", *["ENABLE_RAY_CLUSTER"] * on_loopback):
+        # Ray reads these when it is imported, which in a notebook may have been long ago. Its failure handler
+        # would take SIGTERM for a crash, and abort the driver three seconds later.
+        constants = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": False, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": True}
+        for name, value in (constants | ({"ENABLE_RAY_CLUSTER": False} if on_loopback else {})).items():
             stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
-            setattr(ray_constants, name, False)
+            setattr(ray_constants, name, value)
         yield
 
 

@@ -124,7 +124,8 @@ def test_a_broker_outage_is_seen_and_outlasted(tmp_path, mock):
 def test_settings_reach_librdkafka_and_secrets_reach_no_message(tmp_path, caplog):
     kafka, file = Kafka(), tmp_path / "kafka.properties"
     file.write_text(
-        "# SASL\nsecurity.protocol = SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username=u1x\nsasl.password=hunter2\n"
+        "# SASL\nsecurity.protocol = SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n"
+        "sasl.username=u1x\nsasl.password=hunter2\n"
     )
     with consuming(
         kafka.url, tmp_path, kafka_config=str(file), kafka_option=("debug=conf,security",)

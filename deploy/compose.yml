@@ -1,0 +1,68 @@
+# docker compose -f deploy/compose.yml up. Produce to the topic `text` at 127.0.0.1:9092, and open Grafana at
+# http://127.0.0.1:3000. Every port is published on loopback only.
+name: driftvec
+services:
+  driftvec:
+    build: {context: .., dockerfile: deploy/Dockerfile}
+    command:
+      - run
+      - kafka://kafka:19092/text
+      - --store=/data/store
+      - --slice=1d
+      - --metrics-host=0.0.0.0
+      - --metrics-port=9464
+    init: true
+    restart: on-failure
+    stop_grace_period: 2m
+    shm_size: 2gb # Ray's object store
+    volumes: ["store:/data"]
+    depends_on: [kafka]
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9464/healthz"]
+      start_period: 1m
+
+  kafka:
+    image: apache/kafka:3.9.1
+    restart: unless-stopped
+    ports: ["127.0.0.1:9092:9092"]
+    volumes: ["kafka:/var/lib/kafka/data"]
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LISTENERS: HOST://:9092,INSIDE://:19092,CONTROLLER://:9093
+      KAFKA_ADVERTISED_LISTENERS: HOST://127.0.0.1:9092,INSIDE://kafka:19092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,INSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@kafka:9093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+
+  prometheus:
+    image: prom/prometheus:v2.55.1
+    restart: unless-stopped
+    ports: ["127.0.0.1:9090:9090"]
+    volumes: ["./prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+
+  grafana:
+    image: grafana/grafana:11.6.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    depends_on: [prometheus]
+    environment:
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/driftvec.json
+    volumes:
+      - ./grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./grafana/driftvec.json:/etc/grafana/dashboards/driftvec.json:ro
+      - grafana:/var/lib/grafana
+
+volumes:
+  store:
+  kafka:
+  prometheus:
+  grafana:

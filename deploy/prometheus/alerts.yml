@@ -1,0 +1,56 @@
+# docs/operations.md says what to do about each alert.
+groups:
+  - name: driftvec
+    rules:
+      - alert: DriftvecDown
+        expr: up{job="driftvec"} == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The daemon does not answer.
+      - alert: DriftvecNotReady
+        expr: driftvec_ready == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The actors do not start.
+      - alert: DriftvecRecovering
+        expr: increase(driftvec_recoveries_total[30m]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: The actors keep dying.
+      - alert: DriftvecSourceDown
+        expr: driftvec_source_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The live source cannot be reached.
+      - alert: DriftvecFallingBehind
+        expr: deriv(driftvec_lag_seconds[10m]) > 0 and driftvec_lag_seconds > 600 and driftvec_backlog == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Text arrives faster than it is learned.
+      - alert: DriftvecTextLost
+        expr: increase(driftvec_lost_total[30m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Kafka deleted messages before they were read.
+      - alert: DriftvecRejecting
+        expr: sum without (reason) (rate(driftvec_rejected_total[10m])) > 0.05 * rate(driftvec_documents_total[10m])
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: More than 1 record is set aside for every 20 learned.
+      - alert: DriftvecCheckpointOld
+        expr: driftvec_checkpoint_age_seconds > 1800 and rate(driftvec_tokens_total[10m] offset 5m) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Text is being learned, but none is committed.
+      - alert: DriftvecDiskFilling
+        expr: driftvec_disk_free_bytes / driftvec_disk_size_bytes < 0.1 or predict_linear(driftvec_disk_free_bytes[6h], 86400) < 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The store's disk is nearly full, or will be in a day.

@@ -1,0 +1,59 @@
+# Needs the KubeRay operator. Set the image (built from deploy/Dockerfile) and the topic, then kubectl apply.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: driftvec-store
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 100Gi}
+---
+apiVersion: ray.io/v1
+kind: RayJob
+metadata:
+  name: driftvec
+spec:
+  entrypoint: >-
+    driftvec run kafka://kafka:9092/text --store /data/store --slice 1d --address auto
+    --metrics-host 0.0.0.0 --metrics-port 9464
+  # The driver runs on the head. If that is lost, KubeRay makes a new cluster and runs the command again.
+  backoffLimit: 1000
+  shutdownAfterJobFinishes: true
+  rayClusterSpec:
+    rayVersion: "2.61.0"
+    authOptions: {mode: token}
+    headGroupSpec:
+      rayStartParams: {disable-usage-stats: "true"}
+      template:
+        metadata:
+          annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9464"}
+        spec:
+          securityContext: {fsGroup: 1000}
+          containers:
+            - name: ray-head
+              image: driftvec:0.1.0
+              ports:
+                - {name: gcs-server, containerPort: 6379}
+                - {name: dashboard, containerPort: 8265}
+                - {name: client, containerPort: 10001}
+                - {name: driftvec, containerPort: 9464}
+              resources:
+                limits: {cpu: "2", memory: 6Gi}
+              volumeMounts:
+                - {name: store, mountPath: /data}
+          volumes:
+            - name: store
+              persistentVolumeClaim: {claimName: driftvec-store}
+    workerGroupSpecs:
+      - groupName: learners
+        replicas: 2
+        minReplicas: 2
+        maxReplicas: 2
+        rayStartParams: {}
+        template:
+          spec:
+            containers:
+              - name: ray-worker
+                image: driftvec:0.1.0
+                resources:
+                  limits: {cpu: "2", memory: 4Gi}
