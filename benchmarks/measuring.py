@@ -1,6 +1,7 @@
 """What the benchmarks share: running commands, watching their memory, and reporting against targets."""
 
 import contextlib
+import gzip
 import hashlib
 import os
 import platform
@@ -45,6 +46,12 @@ def proportional_set_size(pid: int) -> int:
         with contextlib.suppress(psutil.Error):
             total += process.memory_full_info().pss
     return total
+
+
+def nyt_lines(data: Path) -> list[bytes]:
+    """The corpus's JSON records, oldest first."""
+    files = sorted((data / "nyt").iterdir())
+    return [line for file in files for line in gzip.decompress(file.read_bytes()).splitlines()]
 
 
 def snapshot_digests(store: Path) -> dict[str, str]:

@@ -5,7 +5,6 @@ Usage: python benchmarks/nyt.py DATA
 DATA holds nyt/*.jsonl.gz, nyt-alignment.csv and wordsim/. Let nothing else run meanwhile.
 """
 
-import gzip
 import json
 import random
 import subprocess
@@ -16,7 +15,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from kernel import kernel_seconds
-from measuring import MEASURED_SETTINGS, Report, measure, snapshot_digests
+from measuring import MEASURED_SETTINGS, Report, measure, nyt_lines, snapshot_digests
 
 from driftvec.actors.settings import Settings
 from driftvec.actors.tokenizer import Tokenizer
@@ -35,12 +34,7 @@ def speed(data: Path, work: Path, report: Report) -> float:
     """Leaves a store for each seed. Returns the time of a run."""
     # gensim is given driftvec's tokens, ready in a file, so both learn the same text.
     words = Tokenizer().words
-    lines = (
-        line
-        for file in sorted((data / "nyt").iterdir())
-        for line in gzip.decompress(file.read_bytes()).splitlines()
-    )
-    documents = [" ".join(words(json.loads(line)["text"])).encode() for line in lines]
+    documents = [" ".join(words(json.loads(line)["text"])).encode() for line in nyt_lines(data)]
     tokens = sum(len(document.split()) for document in documents)
     (work / "corpus.txt").write_bytes(b"\n".join(documents))
 

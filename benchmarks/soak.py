@@ -1,0 +1,128 @@
+"""200 million tokens in 1,000 daily slices through a socket, with words that never stop being coined.
+
+Usage: python benchmarks/soak.py
+
+Each document is on one of 50 topics. Forty probe words each belong to a topic. Half of them move to another
+after slice 10, and the others after slice 1,000.
+"""
+
+import string
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from measuring import Report, proportional_set_size
+
+from driftvec.daemon import Timeline
+from harness import Daemon, free_port, send
+
+SLICES, DOCUMENTS, LENGTH = 1000, 1000, 200
+TOPICS, TOPIC_WORDS, COINED_PER_SLICE = 50, 600, 1000
+PROBES, SWAPS, WATCHED_SLICES = 20, (10, SLICES), 30
+PLATEAU, END = (150, 300), (850, 1000)
+_LETTERS = str.maketrans(string.digits, "abcdefghij")
+
+
+def spelled(prefix: str, numbers: range) -> list[bytes]:
+    return [f"{prefix}{number}".translate(_LETTERS).encode() for number in numbers]
+
+
+def probe_topic(probe: int, day: int) -> int:
+    return (probe + TOPICS // 2 * (day >= SWAPS[probe // PROBES])) % TOPICS
+
+
+def days(first: int, last: int) -> Iterator[bytes]:
+    steady = spelled("w", range(TOPICS * TOPIC_WORDS)) + spelled("common", range(TOPIC_WORDS))
+    odds = 1 / np.arange(1, TOPIC_WORDS + 1)
+    for day in range(first, last):
+        random = np.random.default_rng(day)
+        # A coined word is used for five days.
+        coined = spelled("new", range(day * COINED_PER_SLICE, (day + 5) * COINED_PER_SLICE))
+        words = np.array(steady + coined + spelled("probe", range(2 * PROBES)), object)
+        topics, kind = random.integers(TOPICS, size=(DOCUMENTS, 1)), random.random((DOCUMENTS, LENGTH))
+        ids = np.where(kind < 0.4, TOPICS, topics) * TOPIC_WORDS
+        ids += random.choice(TOPIC_WORDS, kind.shape, p=odds / odds.sum())
+        ids[kind > 0.95] = len(steady) + random.integers(len(coined), size=np.count_nonzero(kind > 0.95))
+        for probe in range(2 * PROBES):
+            ids[np.flatnonzero(topics == probe_topic(probe, day))[:5], 10 + 4 * probe] = (
+                len(words) - 2 * PROBES + probe
+            )
+        yield b"\n".join(
+            b'{"time": %d, "text": "%s"}' % (1_000_000_000 + day * 86400, b" ".join(row))
+            for row in words[ids].tolist()
+        )
+
+
+def slices_to_follow(daemon: Daemon, swap: int) -> float:
+    """How many slices pass, on average, until a probe is nearer to its new topic's words than to its old one's."""
+    timeline, needed = Timeline.open(daemon.store), []
+    names = [name for name in timeline.slices if name >= str(np.datetime64("2001-09-09") + swap)]
+    for probe in range(SWAPS.index(swap) * PROBES, (SWAPS.index(swap) + 1) * PROBES):
+        word, topics = spelled("probe", range(probe, probe + 1))[0].decode(), (swap - 1, swap)
+        starts = [probe_topic(probe, day) * TOPIC_WORDS for day in topics]
+        old, new = (spelled("w", range(start, start + 10)) for start in starts)
+
+        def nearness(others: list[bytes], name: str, word: str = word) -> float:
+            vectors = np.array([timeline.vector(other.decode(), name) for other in others])
+            return (vectors @ timeline.vector(word, name) / np.linalg.norm(vectors, axis=1)).mean()
+
+        needed.append(
+            next((n for n, name in enumerate(names, 1) if nearness(new, name) > nearness(old, name)), np.inf)
+        )
+    return float(np.mean(needed))
+
+
+def disk_bytes(daemon: Daemon) -> int:
+    """Of the store, and of the folder that has Ray's logs and spilled objects."""
+    flags = dict(flag.partition("=")[::2] for flag in daemon.named("raylet")[0].cmdline())
+    while True:
+        try:
+            folders = (daemon.store, Path(flags["--session_dir"]))
+            return sum(path.lstat().st_size for folder in folders for path in folder.rglob("*"))
+        except FileNotFoundError:
+            continue
+
+
+def main() -> int:
+    report, port, samples = Report(), free_port(), []
+    flags = ["--slice=1d", "--passes=1", f"--keep-snapshots={WATCHED_SLICES + 1}"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Daemon(Path(folder), f"tcp://127.0.0.1:{port}", *flags).ready() as daemon,
+    ):
+        follows, first = [], 0
+        for swap in SWAPS:
+            last = swap + WATCHED_SLICES
+            threading.Thread(target=send, args=[port, days(first, last)], daemon=True).start()
+            while daemon.status("tokens") < last * DOCUMENTS * LENGTH:
+                day = daemon.until(daemon.metrics)["documents_total"] / DOCUMENTS
+                samples.append(
+                    (day, time.monotonic(), proportional_set_size(daemon.process.pid), disk_bytes(daemon))
+                )
+                time.sleep(1)
+            follows.append(slices_to_follow(daemon, swap))
+            first = last
+        report.row("words evicted", f"{daemon.metrics()['words_evicted_total']:,.0f}")
+    table, figures = np.array(samples), []
+    for low, high in (PLATEAU, END):
+        day, clock, memory, disk = table[(low <= table[:, 0]) & (table[:, 0] <= high)].T
+        figures.append(
+            [memory.mean() / 1e9, disk.mean() / 1e9, np.polyfit(clock, day, 1)[0] * DOCUMENTS * LENGTH / 1e6]
+        )
+    names = ("memory of all processes (PSS), GB", "disk, Ray's logs included, GB", "throughput, M tokens/s")
+    for name, early, late in zip(names, *figures, strict=True):
+        shown = f"{early:.2f} in slices {PLATEAU[0]} to {PLATEAU[1]}, {late:.2f} in {END[0]} to {END[1]}"
+        report.row(name, shown, "within 10%", abs(late / early - 1) <= 0.1)
+    shown = f"{follows[0]:.1f} after slice {SWAPS[0]}, {follows[1]:.1f} after {SWAPS[1]:,}"
+    report.row(
+        "slices that a word needs to follow a swap", shown, "at most twice", follows[1] <= 2 * follows[0]
+    )
+    return report.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())
