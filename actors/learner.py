@@ -1,13 +1,11 @@
 """The learner actor."""
 
+from typing import Any
+
 from ..kernels.tables import aligned_copy
-from .messages import Block, Rows, Statistics
+from .messages import Rows, Statistics
+from .objectives import Lesson, objective_of
 from .settings import Settings
-from .skipgram import SkipGram
-
-
-def _writable(rows: Rows) -> Rows:
-    return Rows(aligned_copy(rows.vectors), rows.squares.copy())
 
 
 class Learner:
@@ -18,24 +16,24 @@ class Learner:
     """
 
     def __init__(self, settings: Settings) -> None:
-        self._objective = SkipGram(settings)
-        self._outputs: dict[int, Rows] = {}
+        self._objective = objective_of(settings)
+        self._lessons: dict[int, Lesson] = {}
         self._blocks = 0
         self._loss = self._weight = 0.0
 
-    def hold(self, group: int, outputs: Rows) -> None:
-        self._outputs[group] = _writable(outputs)
+    def hold(self, group: int, column: Any, outputs: Rows, rate: float, *inputs: Rows) -> None:
+        writable = Rows(aligned_copy(outputs.vectors), outputs.squares.copy())
+        self._lessons[group] = self._objective.begin(column, writable, rate, list(inputs))
 
-    def train(self, group: int, blocks: list[Block], input_group: int, inputs: Rows) -> Rows:
+    def train(self, group: int, input_group: int, inputs: Rows) -> Rows:
         """Learn the block where a held output group meets `input_group`. Returns the new input rows."""
-        inputs = _writable(inputs)
-        loss, weight = self._objective.train(blocks[input_group], inputs, self._outputs[group])
+        inputs, loss, weight = self._lessons[group].train(input_group, inputs)
         self._loss, self._weight = self._loss + loss, self._weight + weight
-        self._blocks += bool(len(blocks[input_group].targets))
+        self._blocks += bool(weight)
         return inputs
 
     def release(self, group: int) -> Rows:
-        return self._outputs.pop(group)
+        return self._lessons.pop(group).outputs
 
     def statistics(self) -> Statistics:
         return {"loss_total": self._loss, "loss_samples_total": self._weight}

@@ -11,7 +11,7 @@ State = dict[str, np.ndarray]
 # What an actor tells the monitoring. A name that ends in _total counts up from the actor's start.
 Statistics = dict[str, float]
 
-# The tables: each word as a target, and as a context.
+# The tables: each word as a target, and as a context. With hierarchical softmax, the outputs are nodes.
 INPUT, OUTPUT = "input", "output"
 
 
@@ -28,6 +28,7 @@ class Stream(IntEnum):
     REPLAY_SUBSAMPLING = 3
     SHUFFLE = 4
     NEGATIVES = 5
+    RESERVOIR = 6
 
 
 def stream_key(seed: int, round_number: int, stream: Stream, part: int = 0) -> np.uint64:
@@ -93,13 +94,37 @@ class Replay:
 
 
 @dataclass(frozen=True)
+class Code:
+    """One group's tree, as the keys that `kernels.trees` describes."""
+
+    leaves: np.ndarray  # int64, by the word's row within the group
+    nodes: np.ndarray  # int64, by the node's row
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The trees before a rebuild, and old text with which to fit the nodes to the new ones."""
+
+    old: list[Code]
+    ids: np.ndarray
+    bounds: np.ndarray
+
+
+@dataclass(frozen=True)
+class Codes:
+    now: list[Code]  # by group
+    reset: list[np.ndarray]  # by group, int64: the nodes that start at zero
+    repair: Repair | None
+
+
+@dataclass(frozen=True)
 class Plan:
     """What a round needs from the shards for one group. Rows are numbered within the group."""
 
     number: int
     group: int
     new_tokens: int
-    fresh: np.ndarray  # int64: rows to reset first
+    fresh: dict[str, np.ndarray]  # for each table, int64: the rows to reset first
     touched: dict[str, np.ndarray]  # for each table, int64: the rows to lend to the learners
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..kernels.edges import cooccurrences
 from ..kernels.pieces import expand_pieces, number_pieces
-from .messages import Block, Chunk, Edges, Plan, Replay, Round, Texts
+from .messages import Chunk, Codes, Edges, Plan, Replay, Round, Texts
+from .objectives import objective_of
 from .settings import Settings
-from .skipgram import SkipGram
 from .tokenizer import MAX_WORD_LENGTH, Tokenizer
 
 _CACHED_PIECES = 1 << 16
@@ -21,7 +21,7 @@ _IS_PLAIN = np.isin(np.arange(256), list(f" {string.ascii_lowercase}{string.digi
 class Sampler:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._objective = SkipGram(settings)
+        self._objective = objective_of(settings)
         self._tokenizer = Tokenizer.of(settings)
         self._cached_respell = functools.lru_cache(_CACHED_PIECES)(self._respell)
         # Unpredictable, so that no text can be written to collide in the hash table.
@@ -54,7 +54,7 @@ class Sampler:
         keys = cooccurrences(round_.ids, round_.bounds, round_.is_node, self._settings.window)
         return Edges(*np.unique(keys, return_counts=True))
 
-    def sample(self, round_: Round, replay: Replay | None) -> list[Plan | list[Block]]:
-        """A plan for each group, then for each output group its blocks, by input group."""
-        plans, columns = self._objective.sample(round_, replay)
+    def sample(self, round_: Round, replay: Replay | None, codes: Codes | None = None) -> list[Plan | object]:
+        """A plan for each group, then for each output group its column of samples."""
+        plans, columns = self._objective.sample(round_, replay, codes)
         return [*plans, *columns]

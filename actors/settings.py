@@ -12,11 +12,17 @@ def setting(default: Any, help: str, *, low: float | None = None, high: float | 
     return field(default=default, metadata={"help": help, "low": low, "high": high})
 
 
+# A pair moves a dozen nodes, and the upper ones are shared by all words. Fast steps make them noisy.
+HS_DEFAULTS: dict[str, Any] = {"rate": 0.1, "step_half_life": 3_000_000}
+
+
 @dataclass(frozen=True)
 class Settings:
     slice: str = setting("1y", "Length of a slice: a count and one of y, mo, w, d, h, min.")
-    model: Literal["skipgram"] = setting("skipgram", "What predicts what.")
-    objective: Literal["ns"] = setting("ns", "The loss: ns is negative sampling.")
+    model: Literal["skipgram", "cbow"] = setting(
+        "skipgram", "A word predicts each of its contexts, or their mean predicts it."
+    )
+    objective: Literal["ns", "hs"] = setting("ns", "Negative sampling, or hierarchical softmax.")
     dim: int = setting(50, "Length of a vector.", low=1, high=1024)
     window: int = setting(5, "Greatest distance between a word and its context.", low=1, high=100)
     negatives: int = setting(10, "Noise words for each pair.", low=1, high=100)
@@ -55,3 +61,31 @@ class Settings:
     stop_words: tuple[str, ...] = setting(
         (), "A file of words to keep out of the WKGs, besides the most frequent."
     )
+
+    tree: Literal["huffman", "wcfa"] = setting(
+        "huffman", "With hs: build the tree on counts, or on those of contexts too."
+    )
+    rebuild: bool = setting(True, "With hs: rebuild the tree at each slice, and when it has grown stale.")
+    stale_bits: float = setting(
+        0.25, "With hs: bits by which the mean code may grow before a rebuild.", low=0, high=64
+    )
+    inherit: Literal["stable", "prefix", "none"] = setting(
+        "stable", "With hs: prefix is the paper's rule; stable first arranges the new tree like the old."
+    )
+    repair: Literal["ascent", "undo", "none"] = setting(
+        "ascent",
+        "With hs: fit changed paths to old text; undo also unlearns the old paths, as the paper does.",
+    )
+    reservoir_tokens: int = setting(
+        1_000_000, "With hs: tokens of old text kept for the repair.", low=0, high=50_000_000
+    )
+
+    @classmethod
+    def of(cls, **given: Any) -> "Settings":
+        """With the defaults that suit the objective."""
+        return cls(**(HS_DEFAULTS if given.get("objective") == "hs" else {}) | given)
+
+    @property
+    def has_bags(self) -> bool:
+        """Whether a sample is a bag of inputs and a path of outputs, as opposed to a pair."""
+        return self.model == "cbow" or self.objective == "hs"

@@ -36,15 +36,16 @@ class Shard:
     def pull(self, plan: Plan) -> tuple[Rows, Rows]:
         """Reset the rows of new words and age the accumulators, then lend the input and output rows."""
         settings, tables = self._settings, self._tables[plan.group]
-        used = self._used[plan.group] = max(self._used[plan.group], int(plan.fresh.max(initial=-1)) + 1)
+        fresh = plan.fresh[INPUT]
+        used = self._used[plan.group] = max(self._used[plan.group], int(fresh.max(initial=-1)) + 1)
         for name, table in tables.items():
-            table.vectors[plan.fresh] = table.squares[plan.fresh] = 0
+            table.vectors[plan.fresh[name]] = table.squares[plan.fresh[name]] = 0
             squares = table.squares[:used]
             squares *= np.float32(0.5 ** (plan.new_tokens / (settings.step_half_life * _MEMORY[name])))
             np.maximum(squares, _LEAST_SQUARE, out=squares)
         key = stream_key(settings.seed, plan.number, Stream.INITIAL_VECTORS, plan.group)
-        random = np.random.default_rng(key).random((len(plan.fresh), settings.dim), np.float32)
-        tables[INPUT].vectors[plan.fresh, : settings.dim] = (random - 0.5) / settings.dim
+        random = np.random.default_rng(key).random((len(fresh), settings.dim), np.float32)
+        tables[INPUT].vectors[fresh, : settings.dim] = (random - 0.5) / settings.dim
 
         inputs, outputs = (
             Rows(table.vectors.take(plan.touched[name], axis=0), table.squares[plan.touched[name]])
@@ -62,8 +63,10 @@ class Shard:
             table.squares[plan.touched[name]] = rows.squares
 
     def vectors(self, group: int) -> np.ndarray:
-        """float32 (rows, dim): the sum of each word's input and output vectors."""
+        """float32 (rows, dim): the sum of each word's input and output vectors, if it has both."""
         tables, part = self._tables[group], np.s_[: self._used[group], : self._settings.dim]
+        if self._settings.objective == "hs":
+            return tables[INPUT].vectors[part].copy()
         return tables[INPUT].vectors[part] + tables[OUTPUT].vectors[part]
 
     def state(self, group: int) -> State:

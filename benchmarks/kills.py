@@ -142,10 +142,10 @@ def fail_each_step(files: list[Path], work: Path, report: Report) -> None:
         learn(files, shutil.copytree(work / "start", work / "end"), **settings)
         while True:
             store, steps = shutil.copytree(work / "start", work / f"step{len(good)}"), itertools.count()
-            with mock.patch("os.fsync", failing(os.fsync)), mock.patch("os.replace", failing(os.replace)):
-                with contextlib.suppress(TransientError):
-                    learn(files, store, **settings)
-                    break
+            failures = mock.patch.multiple(os, fsync=failing(os.fsync), replace=failing(os.replace))
+            with failures, contextlib.suppress(TransientError):
+                learn(files, store, **settings)
+                break
             is_whole = Timeline.open(store).verify()["ok"]
             learn(files, store, **settings)
             good.append(is_whole and snapshot_digests(store) == snapshot_digests(work / "end"))

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-from kernel import kernel_seconds
+from inline import InlinePipeline
 from measuring import MEASURED_SETTINGS, Report, measure, nyt_lines, snapshot_digests
 
 from driftvec.actors.settings import Settings
@@ -53,8 +53,10 @@ def speed(data: Path, work: Path, report: Report) -> float:
         "the first run after installing, which compiles the kernels", f"{theirs / first:.2f}x: {first:.1f} s"
     )
 
-    kernel_seconds(documents[:100], Settings())
-    training, sampling = kernel_seconds(documents, Settings())
+    InlinePipeline(Settings(graph=False, passes=1)).learn_all(documents[:100])
+    pipeline = InlinePipeline(Settings(graph=False, passes=1))
+    pipeline.learn_all(documents)
+    training, sampling = pipeline.seconds["Learner.train"], pipeline.seconds["Sampler.sample"]
     theirs = float(measure([*PEERS, work / "corpus.txt", "1"]).output)
     millions = tokens / 1e6
     shown = f"{theirs / training:.1f}x: {millions / training:.2f} against {millions / theirs:.3f} M tokens/s"

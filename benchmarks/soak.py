@@ -58,7 +58,7 @@ def days(first: int, last: int) -> Iterator[bytes]:
 
 
 def slices_to_follow(daemon: Daemon, swap: int) -> float:
-    """How many slices pass, on average, until a probe is nearer to its new topic's words than to its old one's."""
+    """The mean number of slices until a probe is nearer to its new topic's words than to its old one's."""
     timeline, needed = Timeline.open(daemon.store), []
     names = [name for name in timeline.slices if name >= str(np.datetime64("2001-09-09") + swap)]
     for probe in range(SWAPS.index(swap) * PROBES, (SWAPS.index(swap) + 1) * PROBES):

@@ -76,10 +76,10 @@ def answers(lines: list[bytes], work: Path, report: Report) -> None:
     with Daemon(work / "asked", *arguments, environment=token).ready() as daemon:
         threading.Thread(target=send, args=[port, lines], daemon=True).start()
         daemon.until(lambda: daemon.status("vocabulary") == 100_000)
-        words, seconds = [row["word"] for row in Timeline.open(daemon.store).similar("said", k=100)], []
+        words, seconds = Timeline.open(daemon.store)._reader.snapshot("latest").words()[:5000:100], []
         with connect(f"ray://127.0.0.1:{client_port}") as timeline:
             while timeline.status()["documents"] < len(lines):
-                for word in words[:50]:
+                for word in words:
                     started = time.perf_counter()
                     timeline.similar(word)
                     seconds.append(time.perf_counter() - started)

@@ -56,7 +56,7 @@ def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
 def settle(given: Mapping[str, Any], stored: Settings | None) -> Settings:
     """The settings of a new store, or those of an old one if nothing given contradicts them."""
     if stored is None:
-        return Settings(**given)
+        return Settings.of(**given)
     for name, value in sorted(given.items()):
         if value != getattr(stored, name):
             raise DriftvecError(

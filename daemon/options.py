@@ -21,6 +21,9 @@ class Options:
         "refuse", "What to do with files that predate the open slice; learn puts them in that slice."
     )
     allow_future: bool = setting(False, "Accept records dated more than a day ahead.")
+    schedule: Literal["constant", "decay", "emphasis"] = setting(
+        "constant", "For files: scale the rate by the share of all text that is left, or that has been read."
+    )
     overwrite: bool = setting(False, "Start the store afresh.")
     watch: tuple[str, ...] = setting((), "A word that is never evicted. The store keeps the last list given.")
     learners: int = setting(0, "Learner actors; 0 means one for each core. Never changes the result.", low=0)

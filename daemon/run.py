@@ -26,6 +26,7 @@ from .sources.paths import find_files
 from .sources.protocol import Source
 from .store.journal import has_unread
 from .store.writer import Retention, StoreWriter
+from .training.schedule import Schedule
 from .training.signals import stop_on_signals
 from .vitals import Vitals
 
@@ -119,7 +120,9 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
         from .training.session import Session
 
         session = Session(store, sources, options, vitals, stop)
-        blocks = session.train(None if live else files.new_documents)
+        blocks = session.train(
+            None if live else files.new_documents, Schedule(options.schedule, progress.size + files.new_size)
+        )
     after = store.manifest.counters if blocks else before
     rejected = max(files.rejected, after.rejected - before.rejected)
     if reject := files.first_reject or vitals.first_reject:

@@ -10,7 +10,7 @@ from numba import njit
 from .randomness import below, bits, uniform
 
 TEXT, REPLAY, PADDING = 0, 1, 2
-_ROW = (1 << 30) - 1
+ROW = (1 << 30) - 1
 
 
 def pack(kind: int, targets: np.ndarray, contexts: np.ndarray) -> np.ndarray:
@@ -18,19 +18,20 @@ def pack(kind: int, targets: np.ndarray, contexts: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def window_pairs(
+def windows(
     ids: np.ndarray, bounds: np.ndarray, keep: np.ndarray, window: int, key: np.uint64
-) -> np.ndarray:
-    """Subsample, then pair each token with those up to a random distance of 1 to `window` in its document.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Subsample, then give each token a window of a random reach, 1 to `window`, within its document.
 
     ids: int32 (tokens,), with -1 for a word outside the vocabulary.
     bounds: int64 (documents + 1,), where each document starts and the last one ends.
     keep: float32 (rows,), the chance that a token of each row survives subsampling.
+    Returns the rows of the tokens that survive, and the first and last place of each one's window.
     """
     kept = np.empty(len(ids), np.int64)
     first = np.empty(len(ids), np.int64)
     last = np.empty(len(ids), np.int64)
-    end = pairs = 0
+    end = 0
     for document in range(len(bounds) - 1):
         start = end
         for token in range(bounds[document], bounds[document + 1]):
@@ -43,15 +44,42 @@ def window_pairs(
             reach = last[centre]
             first[centre] = max(start, centre - reach)
             last[centre] = min(end - 1, centre + reach)
-            pairs += last[centre] - first[centre]
+    return kept[:end], first[:end], last[:end]
 
-    packed = np.empty(pairs, np.int64)
+
+def window_pairs(
+    ids: np.ndarray, bounds: np.ndarray, keep: np.ndarray, window: int, key: np.uint64
+) -> np.ndarray:
+    """Pair each token of `windows` with the others in its window."""
+    kept, first, last = windows(ids, bounds, keep, window, key)
+    return _pairs(kept, first, last, np.empty(last.sum() - first.sum(), np.int64))
+
+
+@njit(cache=True, nogil=True)
+def _pairs(kept: np.ndarray, first: np.ndarray, last: np.ndarray, packed: np.ndarray) -> np.ndarray:
     pair = 0
-    for centre in range(end):
+    for centre in range(len(kept)):
         for other in range(first[centre], last[centre]):
             packed[np.uint64(pair)] = kept[centre] << 30 | kept[np.uint64(other + (other >= centre))]
             pair += 1
     return packed
+
+
+@njit(cache=True, nogil=True)
+def fill_bags(
+    kept: np.ndarray, first: np.ndarray, last: np.ndarray, centres: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The other tokens in some `windows`: int64 (centres + 1,), where each bag starts, and int32 rows."""
+    starts = np.zeros(len(centres) + 1, np.int64)
+    for bag, centre in enumerate(centres):
+        starts[bag + 1] = starts[bag] + last[centre] - first[centre]
+    members = np.empty(starts[-1], np.int32)
+    for bag, centre in enumerate(centres):
+        for other in range(first[centre], last[centre]):
+            members[np.uint64(starts[bag] + other - first[centre])] = kept[
+                np.uint64(other + (other >= centre))
+            ]
+    return starts, members
 
 
 @njit(cache=True, nogil=True)
@@ -69,7 +97,7 @@ def deal_blocks(
     sizes = np.zeros(groups * groups, np.int64)
     used = np.zeros((2, len(group_of)), np.bool_)
     for pair in range(len(pairs)):
-        target, context = pairs[pair] >> 30 & _ROW, pairs[pair] & _ROW
+        target, context = pairs[pair] >> 30 & ROW, pairs[pair] & ROW
         used[0, target] = used[1, context] = True
         blocks[pair] = group_of[context] * groups + group_of[target]
         sizes[blocks[pair]] += 1
@@ -106,8 +134,8 @@ def unpack(
     contexts = np.empty(len(pairs), np.int32)
     weights = np.empty(len(pairs), np.float32)
     for pair in range(len(pairs)):
-        targets[pair] = places[0, pairs[pair] >> 30 & _ROW]
-        contexts[pair] = places[1, pairs[pair] & _ROW]
+        targets[pair] = places[0, pairs[pair] >> 30 & ROW]
+        contexts[pair] = places[1, pairs[pair] & ROW]
         weights[pair] = weight_of[pairs[pair] >> 60 & 3]
     return targets, contexts, weights
 

@@ -164,6 +164,19 @@ def partial_dot(_: Any, left: Any, right: Any) -> Any:
 
 
 @_operation
+def total(_: Any, vector: Any) -> Any:
+    """The sum of 16 lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        [lanes] = _parts(builder, args[0])
+        for distance in (8, 4, 2, 1):
+            lanes = builder.fadd(lanes, _shuffle(builder, lanes, lanes, [n ^ distance for n in range(LANES)]))
+        return builder.extract_element(lanes, _INT(0))
+
+    return types.float32(vector), generate
+
+
+@_operation
 def row_sums(_: Any, table: Any, first: Any) -> Any:
     """`table[first : first + 16].sum(axis=1)` for a table 16 floats wide, in 15 vector additions."""
 

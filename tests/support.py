@@ -95,3 +95,8 @@ def make_store(path, slices, **settings):
         store.begin(stored, Settings(**settings), [])
         commit_slices(store, slices)
     return path
+
+
+def assert_is_tree(leaves, nodes):
+    """Every node has both children, and every place but the root has a parent."""
+    assert sorted([*leaves, *nodes]) == sorted([1, *(2 * nodes), *(2 * nodes + 1)])

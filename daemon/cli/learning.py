@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from ...actors.settings import HS_DEFAULTS
 from .. import config
 from ..errors import DriftvecError
 from ..query.timeline import Timeline
@@ -34,7 +35,8 @@ def setting_option(field: dataclasses.Field[Any]) -> click.Option:
             [flag], multiple=True, metavar="WORD" if field.name == "watch" else "KEY=VALUE", help=text
         )
     choices = typing.get_args(field.type)
-    shown = f"  [default: {default}]" if default != "" else ""
+    with_hs = f", or {HS_DEFAULTS[field.name]} with hs" if field.name in HS_DEFAULTS else ""
+    shown = f"  [default: {default}{with_hs}]" if default != "" else ""
     return click.Option([flag], type=click.Choice(choices) if choices else type(default), help=text + shown)
 
 

@@ -15,7 +15,7 @@ from .dates import date_in_name
 from .formats import read_records
 from .ledger import Entry, Ledger, Mark, path_key
 from .paths import as_text, open_bytes
-from .protocol import Batch, RecordError, Reject, parts
+from .protocol import Batch, RecordError, Reject, parts, size_of
 from .records import RecordParser
 from .spool import Part, Spool
 
@@ -49,7 +49,7 @@ class FileSource:
         self._scratch = scratch
         self._spool = Spool(scratch / "spool.sqlite")
         self._files: list[_File] = []
-        self.new_documents = 0
+        self.new_documents = self.new_size = 0
         self._is_stopping = False
 
     @property
@@ -144,6 +144,7 @@ class FileSource:
                     if not file.entry.has_learned(slice_, raw.end, index):
                         self._spool.add(Part(slice_, number, raw.end, index, raw.line, part))
                         self.new_documents += index == 0 or file.first_new_slice == LATEST
+                        self.new_size += size_of(part) if self._options.schedule != "constant" else 0
                         file.first_new_slice = min(file.first_new_slice, slice_)
         if file.usable and not file.entry.marks:
             file.entry.checked = 0  # Nothing in it could be used last time, so it is being read another way.

@@ -46,6 +46,8 @@ class LiveInput:
         self._socket: socket.socket | None = None
         if options.format in ("csv", "tsv", "parquet") or (options.format == "msgpack" and scheme != "kafka"):
             raise DriftvecError(f"{name} cannot be read as {options.format}. Send JSON records or bare text")
+        if options.schedule != "constant":
+            raise DriftvecError(f"--schedule {options.schedule} needs the input's length, so it is for files")
         if scheme == "kafka":
             from .kafka import KafkaFeed
 

@@ -73,10 +73,14 @@ class Batch:
 
     def add(self, text: bytes, starts_document: bool, is_late: bool) -> None:
         self.texts.append(text)
-        # Counting spaces runs at the speed of C. The floor is for scripts that have none.
-        self.size += max(text.count(b" ") + 1, len(text) // 12)
+        self.size += size_of(text)
         self.documents += starts_document
         self.late += starts_document and is_late
+
+
+def size_of(text: bytes) -> int:
+    """About the number of tokens. Counting spaces runs at the speed of C; the floor is for text without."""
+    return max(text.count(b" ") + 1, len(text) // 12)
 
 
 def parts(text: bytes) -> Iterator[bytes]:

@@ -43,6 +43,7 @@ class Progress:
     rounds: int = 0
     slice: int | None = None  # the start of the open slice
     slice_documents: int = 0
+    size: int = 0  # of all the text so far, as the sources estimate it in tokens
     batch_size: int = 0  # text given to the graphs since they last advanced
     finished: bool = False  # the input ended here, and the open slice's snapshot has had all its passes
     lag_seconds: float | None = None

@@ -1,1 +1,1 @@
-"""Running the actors: Ray, the round loop and checkpoints. Importing its modules imports Ray."""
+"""Running the actors: Ray, the round loop and checkpoints."""

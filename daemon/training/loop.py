@@ -17,6 +17,7 @@ from ..store.snapshot import snapshot_arrays
 from ..store.writer import Checkpoint, Progress, StoreWriter
 from ..vitals import Vitals
 from .pipeline import Pipeline, Ref
+from .schedule import Schedule
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,8 @@ class Pace:
     rounds_in_flight: int
     checkpoint_seconds: float
     # Up to this round, each is learned and committed before the next is read. That isolates one that fails.
-    careful_until: int = -1
+    careful_until: int
+    schedule: Schedule
 
 
 @dataclass(frozen=True)
@@ -104,11 +106,15 @@ class RoundLoop:
             progress.batch_size += batch.size
             ends_batch = batch.ends_slice or progress.batch_size >= self._settings.round_tokens
             self._first_pass(batch.texts, ends_batch, batch.documents)
+            progress.size += batch.size
 
     def _first_pass(self, texts: list[bytes], ends_batch: bool, documents: int) -> None:
         if ends_batch:
             self._progress.batch_size = 0
-        self._round(self._pipeline.learn(self._progress.rounds, texts, ends_batch), documents)
+        self._round(self._pipeline.learn(self._progress.rounds, texts, ends_batch, self._factor()), documents)
+
+    def _factor(self) -> float:
+        return self._pace.schedule.factor(self._progress.size)
 
     def _keep_house(self, batch: Batch) -> None:
         is_careful = self.committed_rounds <= self._pace.careful_until
@@ -145,7 +151,7 @@ class RoundLoop:
         if self._settings.passes > 1:
             rounds: Any = ray.get(self._pipeline.buffered_rounds())
             for index in list(range(rounds)) * (self._settings.passes - 1):
-                self._round(self._pipeline.revisit(self._progress.rounds, index))
+                self._round(self._pipeline.revisit(self._progress.rounds, index, self._factor()))
                 self._observe_if_due()
 
     def _close_slice(self) -> None:

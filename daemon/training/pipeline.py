@@ -20,6 +20,7 @@ from ...actors.messages import State, Statistics, Texts
 from ...actors.sampler import Sampler
 from ...actors.settings import Settings
 from ...actors.shard import Shard
+from ...actors.tree import Tree
 
 Ref = Any  # ray.ObjectRef
 
@@ -56,11 +57,13 @@ def _observe(actor: Any) -> tuple[float, Statistics]:
 class Pipeline:
     def __init__(self, settings: Settings, layout: Layout, watch: list[str], nodes: list[str]) -> None:
         """nodes: the ids of the nodes to spread over, the driver's first. Empty on an embedded Ray."""
-        self._groups, self._nodes = range(settings.groups), nodes
+        self._settings, self._groups, self._nodes = settings, range(settings.groups), nodes
         self._actors: list[tuple[str, Any]] = []
         self._ingest = self._start(Ingest, 0, settings, watch)
         self._samplers = [self._start(Sampler, n, settings) for n in range(layout.samplers)]
         self._graph = self._start(Graph, 0, settings) if settings.graph else None
+        self._tree = self._start(Tree, 0, settings, time.process_time) if settings.objective == "hs" else None
+        self._keepers = {name: actor for name, actor in self._actors if name != "sampler"}
         self._shards = [
             self._start(Shard, n + 1, settings, self._groups[n :: layout.shards])
             for n in range(layout.shards)
@@ -95,36 +98,38 @@ class Pipeline:
     def _sampler(self, number: int) -> Any:
         return self._samplers[number % len(self._samplers)]
 
-    def learn(self, number: int, texts: list[bytes], ends_batch: bool) -> list[Ref]:
-        """The first pass over a round's text. It is done when the references returned are ready."""
+    def learn(self, number: int, texts: list[bytes], ends_batch: bool, factor: float = 1) -> list[Ref]:
+        """The first pass over a round's text, at `factor` times the rate. It ends when the refs are ready."""
         sampler = self._sampler(number)
         round_ = self._ingest.admit.remote(number, sampler.tokenize.remote(Texts.of(texts)))
         replay = None
         if self._graph is not None:
             replay = self._graph.advance.remote(round_, sampler.count_edges.remote(round_), ends_batch)
-        return self._train(sampler, round_, replay)
+        return self._train(sampler, round_, replay, factor)
 
     def buffered_rounds(self) -> Ref:
         return self._ingest.buffered_rounds.remote()
 
-    def revisit(self, number: int, index: int) -> list[Ref]:
+    def revisit(self, number: int, index: int, factor: float = 1) -> list[Ref]:
         """A round of a further pass."""
-        return self._train(self._sampler(number), self._ingest.revisit.remote(number, index), None)
+        return self._train(self._sampler(number), self._ingest.revisit.remote(number, index), None, factor)
 
-    def _train(self, sampler: Any, round_: Ref, replay: Ref | None) -> list[Ref]:
+    def _train(self, sampler: Any, round_: Ref, replay: Ref | None, factor: float) -> list[Ref]:
         """The block schedule. In step s, output group g meets input group g + s, so no row is shared."""
         groups, count = self._groups, len(self._groups)
-        sampled = sampler.sample.options(num_returns=2 * count).remote(round_, replay)
-        plans, blocks = sampled[:count], sampled[count:]
-        inputs = []
-        for group in groups:
-            input_rows, output_rows = self._shard(group).pull.options(num_returns=2).remote(plans[group])
-            inputs.append(input_rows)
-            self._learner(group).hold.remote(group, output_rows)
+        codes = self._tree.advance.remote(round_) if self._tree else None
+        sampled = sampler.sample.options(num_returns=2 * count).remote(round_, replay, codes)
+        plans, columns = sampled[:count], sampled[count:]
+        pulled = [self._shard(group).pull.options(num_returns=2).remote(plans[group]) for group in groups]
+        inputs, rate = [rows for rows, _ in pulled], self._settings.rate * factor
+        for group, (_, outputs) in enumerate(pulled):
+            self._learner(group).hold.remote(
+                group, columns[group], outputs, rate, *inputs * self._settings.has_bags
+            )
         for step in groups:
             for group in groups:
                 other = (group + step) % count
-                inputs[other] = self._learner(group).train.remote(group, blocks[group], other, inputs[other])
+                inputs[other] = self._learner(group).train.remote(group, other, inputs[other])
         return [
             self._shard(group).push.remote(
                 plans[group], inputs[group], self._learner(group).release.remote(group)
@@ -137,7 +142,7 @@ class Pipeline:
         return [self._ingest.lexicon.remote(), *(self._shard(g).vectors.remote(g) for g in self._groups)]
 
     def close_slice(self) -> list[Ref]:
-        return [actor.close_slice.remote() for actor in (self._ingest, self._graph) if actor is not None]
+        return [actor.close_slice.remote() for actor in self._keepers.values()]
 
     def tokens(self) -> Ref:
         """The tokens counted in all, and in the open slice."""
@@ -148,14 +153,8 @@ class Pipeline:
 
     def state(self) -> dict[str, Ref]:
         states = {f"group{group}": self._shard(group).state.remote(group) for group in self._groups}
-        states["ingest"] = self._ingest.state.remote()
-        if self._graph is not None:
-            states["graph"] = self._graph.state.remote()
-        return states
+        return states | {name: actor.state.remote() for name, actor in self._keepers.items()}
 
     def restore(self, states: dict[str, State]) -> list[Ref]:
         done = [self._shard(group).restore.remote(group, states[f"group{group}"]) for group in self._groups]
-        done.append(self._ingest.restore.remote(states["ingest"]))
-        if self._graph is not None:
-            done.append(self._graph.restore.remote(states["graph"]))
-        return done
+        return done + [actor.restore.remote(states[name]) for name, actor in self._keepers.items()]

@@ -19,6 +19,7 @@ from .cluster import cluster_nodes, joined_ray
 from .embedded import embedded_ray
 from .loop import Pace, RoundLoop
 from .pipeline import Layout, Pipeline
+from .schedule import Schedule
 from .serving import serving_queries
 from .signals import StopRequest
 from .watchdog import HeadWatch
@@ -52,7 +53,7 @@ class Session:
         self._failures = 0  # in a row, without getting past `_failed_round`
         self._failed_round = -1
 
-    def train(self, documents: int | None) -> list[int]:
+    def train(self, documents: int | None, schedule: Schedule) -> list[int]:
         """documents: how many there are, if that is known. Returns each learner's count of blocks."""
         options, layout = self._options, Layout.of(self._settings, self._options.learners)
         with contextlib.ExitStack() as stack:
@@ -71,12 +72,12 @@ class Session:
             stack.enter_context(bar)
             self._vitals.on_learned = bar.update
             first = self._store.manifest.counters.documents
-            while (blocks := self._attempt(head.check)) is None:
+            while (blocks := self._attempt(schedule, head.check)) is None:
                 bar.reset()
                 bar.update(self._store.manifest.counters.documents - first)
             return blocks
 
-    def _attempt(self, check_head: Callable[[], None]) -> list[int] | None:
+    def _attempt(self, schedule: Schedule, check_head: Callable[[], None]) -> list[int] | None:
         """None if the actors failed, and should be tried again."""
         store, options = self._store, self._options
         checkpoints = len(store.manifest.checkpoints)
@@ -89,6 +90,7 @@ class Session:
             layout.rounds_in_flight,
             options.checkpoint_seconds,
             self._failed_round if self._failures > 1 else -1,
+            schedule,
         )
         progress = checkpoint.progress
         with contextlib.closing(Pipeline(self._settings, layout, store.manifest.watch, nodes)) as pipeline:

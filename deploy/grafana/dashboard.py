@@ -60,6 +60,25 @@ ROWS = {
             {"passed": "rate(driftvec_gate_passed_total[]) / rate(driftvec_gate_tested_total[])"},
         ),
     ],
+    "Tree (with --objective hs)": [
+        Panel(
+            "Rebuilds",
+            "none",
+            {
+                "rebuilds": "increase(driftvec_tree_rebuilds_total[])",
+                "seconds": "increase(driftvec_tree_rebuild_seconds_total[])",
+            },
+        ),
+        Panel(
+            "Inherited at the last rebuild",
+            "percentunit",
+            {
+                "nodes": "driftvec_tree_nodes_inherited_ratio",
+                "a token's path": "driftvec_tree_path_kept_ratio",
+            },
+        ),
+        Panel("Staleness of the code, in bits", "none", {"bits": "driftvec_tree_staleness_bits"}),
+    ],
     "Daemon": [
         Panel(
             "Cores used, by stage",

@@ -55,8 +55,8 @@ def learn_round(shard, round_):
     plan, blocks = Sampler(replace(SETTINGS, groups=1)).sample(round_, None)
     learner = Learner(SETTINGS)
     inputs, outputs = shard.pull(plan)
-    learner.hold(0, outputs)
-    shard.push(plan, learner.train(0, blocks, 0, inputs), learner.release(0))
+    learner.hold(0, blocks, outputs, SETTINGS.rate)
+    shard.push(plan, learner.train(0, 0, inputs), learner.release(0))
     return shard.state(0)
 
 

@@ -33,6 +33,7 @@ def scraped(tmp_path_factory):
         *SMALL_FLAGS,
         "--checkpoint-seconds=0",
         "--tokenizer=whitespace",
+        "--objective=hs",
         "--watch=apple",
         "--watch",
         AWKWARD,

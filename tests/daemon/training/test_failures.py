@@ -47,9 +47,9 @@ def test_text_that_fails_every_time_ends_the_run_with_its_place(corpus, tmp_path
     poisoned = write_jsonl(shutil.copy(corpus[1], tmp_path / "poisoned.jsonl"), [(2001, "poison")], "a")
     original = Pipeline.learn
 
-    def learn_or_fail(self, number, texts, ends_batch):
+    def learn_or_fail(self, number, texts, *others):
         # Bytes that no source lets through make the sampler raise.
-        return original(self, number, [text.replace(b"poison", b"\xff") for text in texts], ends_batch)
+        return original(self, number, [text.replace(b"poison", b"\xff") for text in texts], *others)
 
     monkeypatch.setattr(Pipeline, "learn", learn_or_fail)
     place = "poisoned.jsonl, line"

@@ -1,0 +1,63 @@
+"""What every model promises."""
+
+import numpy as np
+import pytest
+
+from driftvec.daemon import DriftvecError, Timeline, learn
+from driftvec.daemon.training.loop import RoundLoop
+from driftvec.daemon.training.schedule import Schedule
+from support import SMALL, TOPICS, snapshot_bytes
+
+pytestmark = pytest.mark.usefixtures("shared_ray")
+
+
+def learn_with_a_crash(monkeypatch, *arguments, **settings):
+    original = RoundLoop._round
+
+    def crash(self, *step):
+        if self._progress.rounds == 19:
+            raise SystemExit
+        original(self, *step)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(RoundLoop, "_round", crash)
+        learn(*arguments, checkpoint_seconds=0, learners=2, **settings)
+    assert 0 < Timeline.open(arguments[1]).status()["documents"] < 1600
+    return learn(*arguments, learners=1, **settings)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"model": "cbow"},
+        {
+            "model": "cbow",
+            "objective": "hs",
+            "tree": "wcfa",
+            "graph": False,
+            "inherit": "prefix",
+        },
+        {"objective": "hs", "schedule": "emphasis"},
+    ],
+    ids=lambda model: "-".join(map(str, model.values())),
+)
+def test_it_follows_a_change_and_gives_the_same_bytes_through_a_crash(corpus, tmp_path, monkeypatch, model):
+    timeline = learn(corpus, tmp_path / "calm", learners=1, **SMALL, **model)
+    for year, topic in (("2001", "fruit"), ("2003", "tech")):
+        assert {row["word"] for row in timeline.similar("apple", year, k=3)} <= set(TOPICS[topic])
+    learn_with_a_crash(monkeypatch, corpus, tmp_path / "crashed", **SMALL, **model)
+    assert snapshot_bytes(tmp_path / "crashed") == snapshot_bytes(tmp_path / "calm")
+
+
+def test_decay_ends_with_small_steps(learned, corpus, tmp_path):
+    def last_move(timeline):
+        return np.linalg.norm(timeline.vector("lawau", 2003) - timeline.vector("lawau", 2002))
+
+    decayed = learn(corpus, tmp_path, schedule="decay", learners=1, **SMALL)
+    assert last_move(decayed) < last_move(Timeline.open(learned)) / 2
+
+
+def test_the_schedules_are_equations_8_and_33_and_need_finite_input(tmp_path):
+    assert [Schedule(name, 99).factor(25) for name in ("constant", "decay", "emphasis")] == [1, 0.75, 0.25]
+    with pytest.raises(DriftvecError, match="for files"):
+        learn("-", tmp_path, schedule="decay")
