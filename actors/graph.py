@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..kernels import edges as kernels
-from .messages import Edges, Replay, Round, State, Statistics, Stream, stream_key
+from .messages import Edges, Pulse, Replay, Round, State, Statistics, Stream, stream_key
 from .settings import Settings
 
 _EMPTY = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64))
+_PULSE_EDGES = 200_000
 _NO_ROWS = np.zeros(0, np.int32)
 
 
@@ -35,17 +36,18 @@ class Graph:
         self.current = _EMPTY
         self.short_term = _EMPTY
         self.long_term: list[Edges] = []
+        self.previous = _EMPTY  # the last slice's WKG, safe from compaction
+        self._tokens = np.zeros(2, np.int64)  # of that slice, and of this one
         self._tested = self._passed = 0
 
     def advance(self, round_: Round, edges: Edges, ends_batch: bool) -> Replay:
         """Add a round's edges. If they complete a mini-batch, run Algorithm 1 and draw its replay."""
         settings = self._settings
+        self._tokens[1] += round_.new_tokens
         if len(round_.fresh):
             is_gone = np.zeros(settings.max_vocab, bool)
             is_gone[round_.fresh] = True
-            self.current, self.short_term, *self.long_term = (
-                _without(graph, is_gone) for graph in (self.current, self.short_term, *self.long_term)
-            )
+            self._set_graphs([_without(graph, is_gone) for graph in self._graphs()])
         self.current = _capped(_union(self.current, edges), settings.max_edges)
         if not ends_batch:
             return Replay(_NO_ROWS, _NO_ROWS)
@@ -65,10 +67,26 @@ class Graph:
             neighbours.append(drawn.ravel())
         return Replay(np.concatenate(targets), np.concatenate(neighbours))
 
+    def pulse(self) -> Pulse:
+        """This slice's WKG less the last one's. Slices differ in size, so it compares rates."""
+        graph, old = self.short_term, self.previous
+        if len(self.current.keys):
+            graph = self._merged(self.current, graph, self._settings.edge_threshold)
+        old_rate, rate = 1e6 / np.maximum(self._tokens, 1)
+        rises = graph.weights * rate
+        if len(old.keys):
+            places = np.minimum(np.searchsorted(old.keys, graph.keys), len(old.keys) - 1)
+            rises -= old.weights[places] * (old.keys[places] == graph.keys) * old_rate
+        kept = np.flatnonzero(rises > 0)
+        if len(kept) > _PULSE_EDGES:
+            kept = kept[np.argsort(-rises[kept], kind="stable")[:_PULSE_EDGES]]
+        return Pulse(np.column_stack(kernels.ends(graph.keys[kept])), rises[kept].astype(np.float32))
+
     def close_slice(self) -> None:
         """Algorithm 3: the short-term WKG joins the queue, and a full queue compacts its two oldest."""
         self.long_term.append(self.short_term)
-        self.short_term = _EMPTY
+        self.previous, self.short_term = self.short_term, _EMPTY
+        self._tokens[:] = self._tokens[1], 0
         if len(self.long_term) > self._settings.long_term_graphs:
             oldest, second, *rest = self.long_term
             self.long_term = [self._merged(oldest, second, 2 * self._settings.edge_threshold), *rest]
@@ -104,9 +122,16 @@ class Graph:
             "gate_passed_total": self._passed,
         }
 
+    def _graphs(self) -> list[Edges]:
+        return [self.current, self.short_term, self.previous, *self.long_term]
+
+    def _set_graphs(self, graphs: list[Edges]) -> None:
+        self.current, self.short_term, self.previous, *self.long_term = graphs
+
     def state(self) -> State:
-        graphs = [self.current, self.short_term, *self.long_term]
+        graphs = self._graphs()
         return {
+            "tokens": self._tokens.copy(),
             "keys": np.concatenate([graph.keys for graph in graphs]),
             "weights": np.concatenate([graph.weights for graph in graphs]),
             "sizes": np.array([len(graph.keys) for graph in graphs], np.int64),
@@ -117,4 +142,5 @@ class Graph:
         parts = zip(
             np.split(state["keys"].copy(), cuts), np.split(state["weights"].copy(), cuts), strict=True
         )
-        self.current, self.short_term, *self.long_term = (Edges(*part) for part in parts)
+        self._set_graphs([Edges(*part) for part in parts])
+        self._tokens[:] = state["tokens"]

@@ -86,6 +86,14 @@ class Edges:
 
 
 @dataclass(frozen=True)
+class Pulse:
+    """The positive edges of GDWE's heartbeat graph."""
+
+    ends: np.ndarray  # int64 (edges, 2), rows
+    rises: np.ndarray  # float32 (edges,): co-occurrences in a million tokens, less those of the slice before
+
+
+@dataclass(frozen=True)
 class Replay:
     """Pairs of a word and a neighbour drawn from a WKG."""
 

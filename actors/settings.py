@@ -27,7 +27,7 @@ class Settings:
     window: int = setting(5, "Greatest distance between a word and its context.", low=1, high=100)
     negatives: int = setting(10, "Noise words for each pair.", low=1, high=100)
     subsample: float = setting(1e-4, "Frequency above which words are thinned; 0 keeps all.", low=0, high=1)
-    passes: int = setting(3, "Times that each slice is learned.", low=1, high=100)
+    passes: int = setting(4, "Times that each slice is learned.", low=1, high=100)
     rate: float = setting(0.2, "AdaGrad's learning rate.", low=1e-6, high=10)
     seed: int = setting(0, "Seed of every random choice.", low=0, high=2**63 - 1)
     groups: int = setting(4, "Groups of rows: the most learners that can work at once.", low=1, high=64)
@@ -46,6 +46,9 @@ class Settings:
     buffer_tokens: int = setting(
         20_000_000, "Most tokens of a slice that are kept for its further passes.", low=100, high=10**9
     )
+
+    warm_up_tokens: int = setting(2_000_000, "Tokens before drift is measured in learned vectors.", low=0)
+    examples: bool = setting(True, "Keep two short passages for each word and slice.")
 
     graph: bool = setting(True, "Replay neighbours from the word-level knowledge graphs (WKGs).")
     short_term: bool = setting(True, "Replay from the short-term WKG.")

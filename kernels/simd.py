@@ -4,7 +4,7 @@ LLVM splits such a vector into whatever registers the processor has, so one sour
 SSE. A vector's width must be known when the kernel is compiled. It travels as a `Width`, a tuple with one
 item per 16 floats, because numba compiles and caches a function once for each length of tuple.
 
-Nothing here checks bounds. Tables are C-contiguous float32 arrays whose rows are exactly that wide.
+Nothing here checks bounds. A table is any C-contiguous float32 array, read as rows of that width.
 """
 
 import math
@@ -23,6 +23,7 @@ NARROW: Width = (0,)
 
 _INT = ir.IntType(32)
 _PART = ir.VectorType(ir.FloatType(), LANES)
+_BYTES = ir.VectorType(ir.IntType(8), LANES)
 _INTEGERS = ir.VectorType(_INT, LANES)
 
 
@@ -50,11 +51,13 @@ def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
     return intrinsic(definition)  # pyright: ignore[reportReturnType]
 
 
-def _addresses(context: Any, builder: Any, signature: Any, args: Any, parts: int, rows: int = 1) -> list[Any]:
+def _addresses(
+    context: Any, builder: Any, signature: Any, args: Any, parts: int, rows: int = 1, kind: Any = _PART
+) -> list[Any]:
     """The address of each part in `rows` rows of table `args[0]`, from row `args[1]` on."""
     table = context.make_array(signature.args[0])(context, builder, args[0])
     row = context.cast(builder, args[1], signature.args[1], types.intp)
-    start = builder.bitcast(table.data, _PART.as_pointer())
+    start = builder.bitcast(table.data, kind.as_pointer())
     first = builder.gep(start, [builder.mul(row, row.type(parts))], inbounds=True)
     return [builder.gep(first, [_INT(part)], inbounds=True) for part in range(parts * rows)]
 
@@ -98,6 +101,31 @@ def store(_: Any, table: Any, row: Any, vector: Any) -> Any:
         addresses = _addresses(context, builder, signature, args, vector.parts)
         for part, address in zip(_parts(builder, args[2]), addresses, strict=True):
             builder.store(part, address, align=4)
+
+    return types.void(table, row, vector), generate
+
+
+@_operation
+def load_bytes(_: Any, table: Any, row: Any, width: Any) -> Any:
+    """`table[row]` of an int8 table."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        addresses = _addresses(context, builder, signature, args, len(width), kind=_BYTES)
+        return cgutils.pack_array(
+            builder, [builder.sitofp(builder.load(at, align=1), _PART) for at in addresses]
+        )
+
+    return _Vector(len(width))(table, row, width), generate
+
+
+@_operation
+def store_bytes(_: Any, table: Any, row: Any, vector: Any) -> Any:
+    """`table[row] = vector` for an int8 table, rounding towards zero. The values must fit."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        addresses = _addresses(context, builder, signature, args, vector.parts, kind=_BYTES)
+        for part, address in zip(_parts(builder, args[2]), addresses, strict=True):
+            builder.store(builder.fptosi(part, _BYTES), address, align=1)
 
     return types.void(table, row, vector), generate
 

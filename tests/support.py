@@ -79,6 +79,10 @@ def arrays_of(vectors):
         "words": np.frombuffer("\n".join(["", *vectors, ""]).encode(), np.uint8),
         "vectors": np.array(list(vectors.values()), np.float32),
         "counts": np.arange(len(vectors)),
+        **{f"usage_{name}": np.zeros(0, np.uint64) for name in ("keys", "rows", "documents", "contexts")},
+        "usage_bases": np.array([0]),
+        "usage_means0": np.zeros((0, 64), np.int16),
+        "usage_changes0": np.zeros((0, 2)),
     }
 
 

@@ -6,7 +6,7 @@ import sys
 import click
 
 from ..errors import DriftvecError
-from . import asking, learning
+from . import asking, changes, learning
 from .output import printable
 
 _INTERRUPTED = 130
@@ -18,7 +18,7 @@ def driftvec() -> None:
     """Learn word embeddings from dated text, and see how words change."""
 
 
-for command in (*learning.COMMANDS, *asking.COMMANDS):
+for command in (*learning.COMMANDS, *changes.COMMANDS, *asking.COMMANDS):
     driftvec.add_command(command)
 
 

@@ -1,21 +1,17 @@
 """The commands that read a store."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from .. import config
 from ..errors import DamagedError
 from ..query.export import FORMATS
 from ..query.timeline import Timeline
 from .output import printable, show_fields, show_json, show_rows
+from .shared_options import at_option, csv_option, json_option, k_option, setting_option, store_option
 
-store_option = click.option(
-    "--store", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The store's folder."
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-_k = click.option("-k", default=10, show_default=True, type=click.IntRange(1), help="How many words.")
-_at = click.option("--at", default="latest", show_default=True, metavar="SLICE", help="A slice's name.")
 _files = click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
 
 
@@ -35,11 +31,11 @@ def status(store: Path, as_json: bool) -> None:
 
 @click.command()
 @click.argument("word")
-@_at
-@_k
+@at_option
+@k_option
 @store_option
 @json_option
-@_csv
+@csv_option
 def similar(word: str, at: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
     """The words nearest to WORD."""
     show_rows(Timeline.open(store).similar(word, at, k), as_json, as_csv)
@@ -51,24 +47,13 @@ def similar(word: str, at: str, k: int, store: Path, as_json: bool, as_csv: bool
 @click.option(
     "--to", default="latest", show_default=True, metavar="SLICE", help="Where to look for its like."
 )
-@_k
+@k_option
 @store_option
 @json_option
-@_csv
+@csv_option
 def align(word: str, from_: str, to: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
     """Who was, in one slice, what WORD is in another."""
     show_rows(Timeline.open(store).align(word, from_, to, k), as_json, as_csv)
-
-
-@click.command()
-@click.argument("word")
-@_k
-@store_option
-@json_option
-@_csv
-def history(word: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
-    """WORD's neighbours, slice by slice."""
-    show_rows(Timeline.open(store).history(word, k), as_json, as_csv)
 
 
 @click.command()
@@ -77,14 +62,14 @@ def history(word: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None
 @click.option("-k", type=click.IntRange(1), help="Only the newest so many slices.")
 @store_option
 @json_option
-@_csv
+@csv_option
 def similarity(word: str, other: str, k: int | None, store: Path, as_json: bool, as_csv: bool) -> None:
     """The cosine of two words, slice by slice."""
     show_rows(Timeline.open(store).similarity(word, other)[-(k or 0) :], as_json, as_csv)
 
 
 @click.command()
-@_at
+@at_option
 @click.option("--out", required=True, type=click.Path(dir_okay=False), help="The file to write.")
 @click.option("--format", default=FORMATS[0], show_default=True, type=click.Choice(FORMATS))
 @store_option
@@ -134,7 +119,7 @@ def evaluate() -> None:
 @_files
 @store_option
 @json_option
-@_csv
+@csv_option
 def evaluate_alignment(files: tuple[str, ...], store: Path, as_json: bool, as_csv: bool) -> None:
     """Mean reciprocal rank on lines such as bush-1990,obama-2015."""
     show_rows(Timeline.open(store).eval("alignment", *files), as_json, as_csv)
@@ -142,13 +127,36 @@ def evaluate_alignment(files: tuple[str, ...], store: Path, as_json: bool, as_cs
 
 @evaluate.command("similarity")
 @_files
-@_at
+@at_option
 @store_option
 @json_option
-@_csv
+@csv_option
 def evaluate_similarity(files: tuple[str, ...], at: str, store: Path, as_json: bool, as_csv: bool) -> None:
     """Spearman's correlation on lines of two words and a score."""
     show_rows(Timeline.open(store).eval("similarity", *files, at=at), as_json, as_csv)
 
 
-COMMANDS = (status, similar, align, history, similarity, export, verify, backup, evaluate)
+@evaluate.command("classification")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--label-field", default="section", show_default=True, help="Field or column with the label.")
+@store_option
+@json_option
+@csv_option
+def evaluate_classification(
+    files: tuple[str, ...], label_field: str, store: Path, as_json: bool, as_csv: bool, **flags: str | None
+) -> None:
+    """Accuracy and macro-F1 of a linear classifier on past, current and future documents."""
+    options: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    show_rows(
+        Timeline.open(store).eval("classification", *files, label_field=label_field, **options),
+        as_json,
+        as_csv,
+    )
+
+
+evaluate_classification.params += [
+    setting_option(config.FIELDS[name])
+    for name in ("text_field", "time_field", "format", "encoding", "date_order")
+]
+
+COMMANDS = (status, similar, align, similarity, export, verify, backup, evaluate)

@@ -13,6 +13,8 @@ Row = dict[str, Any]
 
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey."""
+    if text.isprintable():
+        return text
     return "".join(
         character if character.isprintable() or character in "\u200c\u200d" else ascii(character)[1:-1]
         for character in text
@@ -20,7 +22,8 @@ def printable(text: str) -> str:
 
 
 def show_json(value: Any) -> None:
-    click.echo(json.dumps(value, indent=2))
+    # Python indents JSON ten times more slowly than it writes it.
+    click.echo(json.dumps(value, indent=None if isinstance(value, list) and len(value) > 1000 else 2))
 
 
 def show_rows(rows: list[Row], as_json: bool, as_csv: bool = False) -> None:
@@ -33,8 +36,17 @@ def show_rows(rows: list[Row], as_json: bool, as_csv: bool = False) -> None:
             [list(rows[0]), *([_spreadsheet_cell(value) for value in row.values()] for row in rows)]
         )
     elif rows:
-        is_number = [isinstance(value, int | float) for value in rows[0].values()]
-        _show_table([list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)], is_number)
+        is_number = [any(type(row[name]) in (int, float) for row in rows) for name in rows[0]]
+        _show_table(
+            [
+                list(rows[0]),
+                *(
+                    [_cell(value, ".1e" if name.endswith("_value") else ".3f") for name, value in row.items()]
+                    for row in rows
+                ),
+            ],
+            is_number,
+        )
 
 
 def show_fields(fields: Row, as_json: bool) -> None:
@@ -60,6 +72,8 @@ def _spreadsheet_cell(value: Any) -> Any:
 
 
 def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return sum(
         0
         if unicodedata.category(character) in ("Mn", "Cf")

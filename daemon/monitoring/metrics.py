@@ -13,11 +13,14 @@ from prometheus_client.registry import Collector
 from ..errors import DriftvecError
 from ..query.reader import Reader
 from ..sources.protocol import REJECT_KINDS
-from ..store.manifest import MANIFEST
+from ..store.manifest import MANIFEST, SliceEntry
 from ..vitals import Vitals
 from .movement import movement
 
 log = logging.getLogger(__name__)
+
+# However often it is scraped, drift takes no more than this share of a core.
+_DRIFT_SHARE = 0.02
 
 # The name of each metric after "driftvec_", with its help and, if it has one, its label.
 METRICS: dict[str, tuple[str, ...]] = {
@@ -52,6 +55,12 @@ METRICS: dict[str, tuple[str, ...]] = {
     "snapshot_age_seconds": ("Time since the last snapshot.",),
     "disk_free_bytes": ("Room on the store's disk.",),
     "disk_size_bytes": ("Size of the store's disk.",),
+    "drift_tested_words": ("Words tested for drift in the newest slice, against the five before.",),
+    "drift_significant_words": ("Those of them whose q-value is at most 0.05.",),
+    "drift_warm_up": ("1 while one of those slices is in the model's warm-up.",),
+    "drift_top_score": ("The scores of the 20 most significant words.", "word"),
+    "drift_watched_q_value": ("The q-value of each watched word that was tested.", "word"),
+    "drift_watched_effect": ("Its effect size.", "word"),
     "drift_distance": ("Percentiles of the words' cosine distance from the slice before.", "percentile"),
     "drift_top_distance": ("That distance for the 20 words that moved most.", "word"),
     "drift_watched_distance": ("That distance for each watched word.", "word"),
@@ -99,7 +108,8 @@ class StoreCollector(Collector):
     def __init__(self, store: Path) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._reader: Reader | None = None
+        self._newest: list[SliceEntry] = []
+        self._rest_until = 0.0
         self._drift: Values = {}
 
     def collect(self) -> Iterator[Metric]:
@@ -110,8 +120,10 @@ class StoreCollector(Collector):
         with self._lock:
             try:
                 reader = Reader(self._store)
-                if not self._reader or reader.manifest.slices[-1:] != self._reader.manifest.slices[-1:]:
-                    self._reader, self._drift = reader, movement(reader)
+                if reader.manifest.slices[-1:] != self._newest and time.monotonic() > self._rest_until:
+                    started = time.thread_time()
+                    self._newest, self._drift = reader.manifest.slices[-1:], movement(reader)
+                    self._rest_until = time.monotonic() + (time.thread_time() - started) / _DRIFT_SHARE
             except DriftvecError as error:
                 log.warning("The store's metrics cannot be read: %s", error)
                 return

@@ -1,17 +1,20 @@
 """One commit of a store, and the way from a user's names of slices and words to its snapshots and rows."""
 
+import re
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from ...actors.tokenizer import Tokenizer
 from ..errors import DamagedError, DriftvecError, UnknownWordError
+from ..store.arrayfile import ArrayFile
 from ..store.manifest import Manifest, SliceEntry
 from ..store.snapshot import Snapshot
 
 Slice = str | int
 
 _OPEN_SNAPSHOTS = 64
+_PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}(-[0-9]{2}(T[0-9]{2}(:[0-9]{2})?)?)?)?")
 
 
 class DeletedError(DriftvecError):
@@ -27,6 +30,7 @@ class Reader:
             pass
         self.entries = {entry.name: entry for entry in self.manifest.slices}
         self._open = {entry: known[entry] for entry in self.manifest.slices[:-1] if entry in known}
+        self._examples: dict[str, ArrayFile | None] = {}
         self.tokenizer = Tokenizer.of(self.manifest.settings)
 
     def _read_commit(self, known: dict[SliceEntry, Snapshot]) -> bool:
@@ -51,6 +55,30 @@ class Reader:
             listed = names if len(names) <= 8 else [*names[:3], "...", *names[-3:]]
             raise DriftvecError(f"there is no slice {str(at)!r}. The store has {', '.join(listed)}")
         return entry
+
+    def span(self, span: Slice) -> list[SliceEntry]:
+        """A slice, the slices that start in a longer period, or FIRST..LAST of either."""
+        ends = [end.strip().upper().replace(" ", "T") for end in str(span).split("..", 1)]
+        ends = [end if _PERIOD.fullmatch(end) else self.entry(end).name for end in ends]
+        first, last = ends[0], ends[-1]
+        if first[: len(last)] > last:
+            raise DriftvecError(f"the span {span} runs backwards. Write it as {last}..{first}")
+        found = [entry for name, entry in self.entries.items() if first <= name and name[: len(last)] <= last]
+        return found or [self.entry(span)]
+
+    def examples(self, name: str, row: int) -> list[str]:
+        """There are none if their file has been deleted, which a user may do at any time."""
+        if name not in self._examples:
+            try:
+                path = self.entries[name].examples_path
+                self._examples[name] = ArrayFile(self.path / path)
+            except DamagedError:
+                self._examples[name] = None
+        file = self._examples[name]
+        passages = file["passages"][file["rows"] == row] if file else []
+        return [
+            text for own in passages for passage in own if (text := passage.tobytes().rstrip(b"\0").decode())
+        ]
 
     def snapshot(self, at: Slice) -> Snapshot:
         return self.load(self.entry(at))

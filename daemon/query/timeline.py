@@ -1,6 +1,7 @@
 """The reader of a store."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
@@ -8,10 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import DriftvecError
+from ..slices import SliceLength
 from ..store.manifest import Manifest
 from ..store.snapshot import Snapshot
 from . import evaluate, export
+from .drift import Comparison, spans
+from .history import history
 from .reader import Reader, Slice
+from .trending import trending
 
 PathLike = str | os.PathLike[str]
 
@@ -72,15 +77,33 @@ class Timeline:
         return _ranking(self._reader.snapshot(to), source.unit(self._reader.require(source, word)), k)
 
     def history(self, word: str, k: int = 10) -> list[dict[str, Any]]:
-        """The word's count and neighbours in each slice that has it."""
-        return [
-            {
-                "slice": snapshot.name,
-                "count": int(snapshot.counts[row]),
-                "neighbors": [near["word"] for near in _ranking(snapshot, snapshot.unit(row), k, skip=row)],
-            }
-            for snapshot, (row,) in self._reader.slices_with(word)
-        ]
+        """In each slice that has the word: its count, its neighbours, and its drift from the five before.
+
+        A change point has example passages from before and after.
+        """
+        return history(self._reader, word, _checked(k))
+
+    def drift(
+        self,
+        from_: Slice | None = None,
+        to: Slice = "latest",
+        k: int | None = None,
+        *,
+        all: bool = False,
+        score: str = "context",
+        min_effect: float = 0.0,
+        max_q: float = 0.05,
+    ) -> list[dict[str, Any]]:
+        """The `k` (10) words whose use changed most surely between two spans, such as "2003..2007".
+
+        `from_` is by default the five slices before `to`. `all` lists every tested word, without neighbours.
+        """
+        most = (None if all else 10) if k is None else _checked(k)
+        return Comparison(*spans(self._reader, from_, to)).ranking(most, all, score, min_effect, max_q)
+
+    def trending(self, at: Slice = "latest", k: int = 10) -> list[dict[str, Any]]:
+        """GDWE's trending words, each with its edges to the others."""
+        return trending(self._reader, at, _checked(k))
 
     def similarity(self, word: str, other: str) -> list[dict[str, Any]]:
         """The two words' cosine and counts in each slice that has both."""
@@ -95,9 +118,7 @@ class Timeline:
 
     def export(self, out: PathLike, at: Slice = "latest", format: str = "word2vec") -> dict[str, Any]:
         """Write a snapshot's vectors as word2vec, word2vec-bin, npz or tsv."""
-        snapshot, path = self._reader.snapshot(at), Path(out).expanduser()
-        if path.resolve().is_relative_to(self._path.resolve()):
-            raise DriftvecError(f"{path} is inside the store. Export to another folder")
+        snapshot, path = self._reader.snapshot(at), self._outside(out)
         export.write(snapshot, path, format)
         words, dim = snapshot.vectors.shape
         return {"file": str(path), "slice": snapshot.name, "format": format, "words": words, "dim": dim}
@@ -111,8 +132,33 @@ class Timeline:
         found = [problem for path, problem in problems.items() if path in current]
         return {"ok": not found, "files": len(manifest.files()) + 1, "problems": found}
 
-    def eval(self, measure: str, *files: PathLike, at: Slice = "latest") -> list[dict[str, Any]]:
-        """Score the store on each file: "alignment" across slices, or word "similarity" in slice `at`."""
+    def report(self, out: PathLike, span: Slice | None = None, words: Iterable[str] = ()) -> dict[str, Any]:
+        """Write one HTML page that needs no network. It covers `words`, and as many others as fit."""
+        from ..report.page import write_report
+
+        return write_report(
+            self._reader, self._outside(out), span, [words] if isinstance(words, str) else words
+        )
+
+    def eval(
+        self,
+        measure: str,
+        *files: PathLike,
+        at: Slice = "latest",
+        label_field: str = "section",
+        **options: Any,
+    ) -> list[dict[str, Any]]:
+        """Score the store: "alignment" across slices, word "similarity" in slice `at`, or "classification".
+
+        options: for classification, how to read the files, as `learn` takes them.
+        """
+        if measure == "classification":
+            from .. import config
+            from .classify import Task, read_labelled
+
+            length = SliceLength.parse(self._reader.manifest.settings.slice)
+            documents = read_labelled(map(Path, files), config.split(options)[1], label_field, length)
+            return Task(documents, self._reader.tokenizer).score(self.slices, self._reader.snapshot)
         if measure == "alignment":
             return [
                 evaluate.alignment(Path(file), self.slices, self._reader.snapshot, self._reader.row)
@@ -122,13 +168,23 @@ class Timeline:
             return [
                 evaluate.similarity(Path(file), self._reader.snapshot(at), self._reader.row) for file in files
             ]
-        raise DriftvecError(f"there is no measure {measure!r}; use alignment or similarity")
+        raise DriftvecError(f"there is no measure {measure!r}; use alignment, similarity or classification")
+
+    def _outside(self, out: PathLike) -> Path:
+        path = Path(out).expanduser()
+        if path.resolve().is_relative_to(self._path.resolve()):
+            raise DriftvecError(f"{path} is inside the store. Write to another folder")
+        return path
+
+
+def _checked(k: int) -> int:
+    if k < 1:
+        raise DriftvecError(f"k must be at least 1, not {k}")
+    return k
 
 
 def _ranking(snapshot: Snapshot, unit: np.ndarray, k: int, skip: int | None = None) -> list[dict[str, Any]]:
-    if k < 1:
-        raise DriftvecError(f"k must be at least 1, not {k}")
     return [
         {"word": snapshot.word(row), "score": score, "count": int(snapshot.counts[row])}
-        for row, score in snapshot.nearest(unit, k, skip)
+        for row, score in snapshot.nearest(unit, _checked(k), skip)
     ]

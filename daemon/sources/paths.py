@@ -30,7 +30,7 @@ _FORMATS = {
 }
 
 
-def find_files(names: Iterable[str], chosen_format: str, store: Path) -> dict[Path, str]:
+def find_files(names: Iterable[str], chosen_format: str, store: Path | None) -> dict[Path, str]:
     """Each file and its format, in the order given. A folder or a glob gives its files in sorted order."""
     files: dict[Path, str] = {}
     for name in names:
@@ -38,7 +38,7 @@ def find_files(names: Iterable[str], chosen_format: str, store: Path) -> dict[Pa
         matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
         if not name or not matches:
             raise DriftvecError(f"no file or folder matches {name!r}")
-        for file in (file for match in matches for file in _walk(match, store.resolve())):
+        for file in (file for match in matches for file in _walk(match, store and store.resolve())):
             kind = _format_of(file) if chosen_format == "auto" else chosen_format
             if not file.is_file():
                 raise DriftvecError(f"{file} is not a regular file. Save its content to one first")
@@ -57,8 +57,8 @@ def find_files(names: Iterable[str], chosen_format: str, store: Path) -> dict[Pa
     return files
 
 
-def _walk(path: Path, store: Path) -> Iterator[Path]:
-    if path.resolve().is_relative_to(store):
+def _walk(path: Path, store: Path | None) -> Iterator[Path]:
+    if store and path.resolve().is_relative_to(store):
         return
     if not path.is_dir():
         yield path

@@ -62,6 +62,10 @@ def _copy_commit(store: Path, copy: Path) -> Manifest | None:
         if Manifest.read(store) == manifest and Path(error.filename).parent.name != journal.FOLDER:
             raise DamagedError(f"{error.filename} is missing, so no backup was made") from None
         return None
-    for file in set(copy.glob("*/*")) - {copy / path for path in wanted}:
+    examples = [entry.examples_path for entry in manifest.slices]
+    for path in examples:
+        with contextlib.suppress(FileNotFoundError):
+            write_synced(copy / path, [(store / path).read_bytes()])
+    for file in set(copy.glob("*/*")) - {copy / path for path in wanted + examples}:
         file.unlink()
     return manifest

@@ -2,14 +2,14 @@
 
 import zlib
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ...actors.settings import Settings
 from ..errors import DamagedError, DriftvecError
 from .arrayfile import ArrayFile, encode
 
 MANIFEST = "manifest"
-FOLDERS = ("snapshots", "checkpoints", "rejects")
+FOLDERS = ("snapshots", "checkpoints", "rejects", "examples")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ class SliceEntry(FileEntry):
     documents: int
     tokens: int
     words: int
+
+    @property
+    def examples_path(self) -> str:
+        """The manifest does not list this file, so that it can be deleted."""
+        return f"examples/{PurePosixPath(self.path).stem}.examples"
 
 
 @dataclass

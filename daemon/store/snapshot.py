@@ -5,35 +5,16 @@ from itertools import repeat
 
 import numpy as np
 
-from ...actors.messages import Lexicon, NonFiniteError, State
+from ...actors.messages import Lexicon, State
+from ...actors.vectors import centred
 from .arrayfile import ArrayFile
 
-_CENTRE_POWER = 0.5
-_WORDS_PER_CENTRE = 500
+_BUSIEST = 10_000
 
 
 def snapshot_arrays(lexicon: Lexicon, groups: list[np.ndarray]) -> State:
-    """The arrays of a snapshot, from each group's float32 (rows, dim) vectors.
-
-    Negative sampling gives all vectors a common offset, which says nothing about meaning. Each group draws
-    its own negatives and so has an offset of its own. It is estimated with more weight on the words in
-    current use, because the others lag behind it.
-    """
-    vectors = np.empty((len(lexicon.rows), groups[0].shape[1]), np.float32)
-    weights = np.maximum(lexicon.recent, 1e-30) ** _CENTRE_POWER
-    members = [np.flatnonzero(lexicon.rows % len(groups) == group) for group in range(len(groups))]
-    for places, table in zip(members, groups, strict=True):
-        vectors[places] = table[lexicon.rows[places] // len(groups)]
-    if not np.isfinite(vectors).all():
-        raise NonFiniteError("a snapshot would hold a vector that is not finite")
-    # A handful of words have no offset to tell from their meaning, and a word alone would be left at zero.
-    for places in members if min(map(len, members)) >= _WORDS_PER_CENTRE else [np.arange(len(vectors))]:
-        if len(places) > 2:
-            # einsum, unlike BLAS, adds in the same order whatever the number of threads.
-            centre = np.einsum("w,wd->d", weights[places] / weights[places].sum(), vectors[places])
-            vectors[places] -= centre.astype(np.float32)
     words = np.frombuffer("".join(["\n", *(word + "\n" for word in lexicon.words)]).encode(), np.uint8)
-    return {"words": words, "vectors": vectors, "counts": lexicon.counts}
+    return {"words": words, "vectors": centred(lexicon, groups), "counts": lexicon.counts}
 
 
 class Snapshot:
@@ -41,25 +22,25 @@ class Snapshot:
 
     def __init__(self, name: str, file: ArrayFile) -> None:
         self.name = name
-        self._file = file
+        self.file = file
 
     @property
     def vectors(self) -> np.ndarray:
         """float32 (words, dim), the most frequent word first."""
-        return self._file["vectors"]
+        return self.file["vectors"]
 
     @property
     def counts(self) -> np.ndarray:
         """int64 (words,): occurrences in this slice."""
-        return self._file["counts"]
+        return self.file["counts"]
 
     @functools.cached_property
     def _spellings(self) -> bytes:
-        return self._file["words"].tobytes()
+        return self.file["words"].tobytes()
 
     @functools.cached_property
     def _breaks(self) -> np.ndarray:
-        return np.flatnonzero(self._file["words"] == ord("\n"))
+        return np.flatnonzero(self.file["words"] == ord("\n"))
 
     @functools.cached_property
     def _norms(self) -> np.ndarray:
@@ -88,6 +69,25 @@ class Snapshot:
 
     def cosines(self, unit: np.ndarray) -> np.ndarray:
         return np.clip(self.vectors @ unit / self._norms, -1, 1)
+
+    @functools.cached_property
+    def _busiest(self) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.argsort(-self.counts, kind="stable")[:_BUSIEST]
+        return rows, self.units(rows)
+
+    def neighbours(self, rows: np.ndarray, k: int) -> np.ndarray:
+        """int64 (rows, k or fewer): for each row, the nearest among the slice's most used words."""
+        pool, units = self._busiest
+        k = min(k, len(pool) - 1)
+        found = [np.zeros((0, k), np.int64)]
+        for part in np.array_split(rows, len(rows) // 500 + 1):
+            distances = -self.units(part) @ units.T
+            distances[part[:, None] == pool] = np.inf
+            best = np.argpartition(distances, k, axis=1)[:, :k]
+            found.append(
+                pool[np.take_along_axis(best, np.take_along_axis(distances, best, 1).argsort(axis=1), 1)]
+            )
+        return np.concatenate(found)
 
     def nearest(self, unit: np.ndarray, k: int, skip: int | None = None) -> list[tuple[int, float]]:
         """The rows with the greatest cosine to a unit vector, best first, with those cosines."""

@@ -45,6 +45,9 @@ class Progress:
     slice_documents: int = 0
     size: int = 0  # of all the text so far, as the sources estimate it in tokens
     batch_size: int = 0  # text given to the graphs since they last advanced
+    bases: int = 0  # how many have been learned
+    basis_size: int = 0  # `size` when the last one was
+    basis_slices: int = 0  # slices closed since
     finished: bool = False  # the input ended here, and the open slice's snapshot has had all its passes
     lag_seconds: float | None = None
     counters: Counters = field(default_factory=Counters)
@@ -131,7 +134,14 @@ class StoreWriter:
         )
 
     def write_snapshot(
-        self, name: str, start: int, closed: bool, documents: int, tokens: int, arrays: State
+        self,
+        name: str,
+        start: int,
+        closed: bool,
+        documents: int,
+        tokens: int,
+        arrays: State,
+        examples: State | None = None,
     ) -> None:
         # After a fall back to an older checkpoint, slices that readers have seen closed are learned again.
         if any(entry.closed and entry.start >= start for entry in self.manifest.slices[-2:]):
@@ -142,6 +152,9 @@ class StoreWriter:
         self._uncommitted.append(
             SliceEntry(entry.path, checksum, name, start, closed, documents, tokens, words)
         )
+        if examples:
+            with contextlib.suppress(FileNotFoundError):  # The folder has been deleted.
+                self._write(self._uncommitted[-1].examples_path, *encode({"slice": name}, examples))
 
     def stage_rejects(self, lines: Iterable[bytes]) -> Path | None:
         """Put lines of JSON aside for a commit. None if there are none."""
@@ -165,6 +178,7 @@ class StoreWriter:
         checkpoints = [*(old for old in manifest.checkpoints if old != entry), entry]
         reject_files = self._with_rejects(rejects) if rejects else manifest.rejects
         for folder in FOLDERS:
+            (self.path / folder).mkdir(exist_ok=True)
             sync_folder(self.path / folder)
         slices = {entry.start: entry for entry in manifest.slices + self._uncommitted}
         self._publish(
@@ -218,7 +232,7 @@ class StoreWriter:
         self._write(MANIFEST, manifest.encode(), 0)
         sync_folder(self.path)
         self.manifest, self._uncommitted = manifest, []
-        kept = {entry.path for entry in manifest.files()}
+        kept = {entry.path for entry in manifest.files()} | {entry.examples_path for entry in manifest.slices}
         for folder in FOLDERS:
             for file in (self.path / folder).glob("*-????????.*"):
                 if f"{folder}/{file.name}" not in kept:

@@ -52,6 +52,9 @@ def private_home(folder: Path) -> dict[str, str]:
         # What the actors find through the real home: packages installed with --user, and numba's cache.
         "PYTHONUSERBASE": site.getuserbase(),
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"),  # noqa: PTH111
+        # Every round allocates the same large arrays. glibc would give each back, and fault it in again.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }

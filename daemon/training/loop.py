@@ -14,10 +14,11 @@ from ...actors.messages import State
 from ..slices import SliceLength
 from ..sources.protocol import Batch, Reject, Source
 from ..store.snapshot import snapshot_arrays
+from ..store.usage import pulse_arrays, usage_arrays
 from ..store.writer import Checkpoint, Progress, StoreWriter
 from ..vitals import Vitals
 from .pipeline import Pipeline, Ref
-from .schedule import Schedule
+from .schedule import Schedule, is_basis_due
 
 log = logging.getLogger(__name__)
 
@@ -160,7 +161,12 @@ class RoundLoop:
         self._further_passes()
         self._snapshot(closed=True)
         self._steps.append(_Step(self._pipeline.close_slice()))
-        self._progress.slice_documents, self._is_dirty = 0, True
+        progress = self._progress
+        progress.slice_documents, self._is_dirty = 0, True
+        progress.basis_slices += 1
+        if is_basis_due(progress, self._settings.warm_up_tokens):
+            progress.bases, progress.basis_size, progress.basis_slices = progress.bases + 1, progress.size, 0
+            self._steps.append(_Step(self._pipeline.renew_basis(progress.bases)))
 
     def _snapshot(self, closed: bool) -> None:
         start, documents = self._progress.slice, self._progress.slice_documents
@@ -168,17 +174,20 @@ class RoundLoop:
             return
 
         def write(results: list[Any]) -> None:
-            (_, tokens), lexicon, *groups = results
-            name = self._length.name(start)
-            self._store.write_snapshot(
-                name, start, closed, documents, tokens, snapshot_arrays(lexicon, groups)
-            )
+            (_, tokens), lexicon, *rest = results
+            name, groups = self._length.name(start), self._settings.groups
+            usage, examples = usage_arrays(lexicon, rest[groups : 2 * groups])
+            arrays = snapshot_arrays(lexicon, rest[:groups]) | usage
+            arrays |= pulse_arrays(lexicon, rest[-1]) if self._settings.graph else {}
+            self._store.write_snapshot(name, start, closed, documents, tokens, arrays, examples)
             if closed:
                 log.debug(
                     "Closed %s: %s documents, %s words", name, f"{documents:,}", f"{len(lexicon.words):,}"
                 )
 
-        self._steps.append(_Step([self._pipeline.tokens(), *self._pipeline.snapshot()], write))
+        self._steps.append(
+            _Step([self._pipeline.tokens(), *self._pipeline.snapshot(), *self._pipeline.usage()], write)
+        )
 
     def _checkpoint(self, is_end: bool = False) -> None:
         """At the end of the input, the open slice gets its further passes.

@@ -21,6 +21,7 @@ from ...actors.sampler import Sampler
 from ...actors.settings import Settings
 from ...actors.shard import Shard
 from ...actors.tree import Tree
+from ...actors.usage import Usage
 
 Ref = Any  # ray.ObjectRef
 
@@ -41,7 +42,7 @@ class Layout:
 
     @property
     def actors(self) -> int:
-        return self.learners + self.samplers + self.shards + 2
+        return self.learners + self.samplers + 2 * self.shards + 2
 
     @property
     def rounds_in_flight(self) -> int:
@@ -68,6 +69,9 @@ class Pipeline:
             self._start(Shard, n + 1, settings, self._groups[n :: layout.shards])
             for n in range(layout.shards)
         ]
+        self._usages = [
+            self._start(Usage, n, settings, self._groups[n :: layout.shards]) for n in range(layout.shards)
+        ]
         self._learners = [self._start(Learner, n + 1, settings) for n in range(layout.learners)]
 
     def _start(self, kind: type, turn: int, *arguments: Any) -> Any:
@@ -92,6 +96,9 @@ class Pipeline:
     def _shard(self, group: int) -> Any:
         return self._shards[group % len(self._shards)]
 
+    def _usage(self, group: int) -> Any:
+        return self._usages[group % len(self._usages)]
+
     def _learner(self, group: int) -> Any:
         return self._learners[group % len(self._learners)]
 
@@ -101,11 +108,13 @@ class Pipeline:
     def learn(self, number: int, texts: list[bytes], ends_batch: bool, factor: float = 1) -> list[Ref]:
         """The first pass over a round's text, at `factor` times the rate. It ends when the refs are ready."""
         sampler = self._sampler(number)
-        round_ = self._ingest.admit.remote(number, sampler.tokenize.remote(Texts.of(texts)))
+        chunk = sampler.tokenize.remote(Texts.of(texts))
+        round_ = self._ingest.admit.remote(number, chunk)
+        counted = [usage.count.remote(chunk, round_) for usage in self._usages]
         replay = None
         if self._graph is not None:
             replay = self._graph.advance.remote(round_, sampler.count_edges.remote(round_), ends_batch)
-        return self._train(sampler, round_, replay, factor)
+        return counted + self._train(sampler, round_, replay, factor)
 
     def buffered_rounds(self) -> Ref:
         return self._ingest.buffered_rounds.remote()
@@ -142,7 +151,16 @@ class Pipeline:
         return [self._ingest.lexicon.remote(), *(self._shard(g).vectors.remote(g) for g in self._groups)]
 
     def close_slice(self) -> list[Ref]:
-        return [actor.close_slice.remote() for actor in self._keepers.values()]
+        return [actor.close_slice.remote() for actor in (*self._keepers.values(), *self._usages)]
+
+    def usage(self) -> list[Ref]:
+        """Each group's summary of the open slice, then the heartbeat graph if there are graphs."""
+        summaries = [self._usage(group).summary.remote(group) for group in self._groups]
+        return summaries + ([self._graph.pulse.remote()] if self._graph else [])
+
+    def renew_basis(self, number: int) -> list[Ref]:
+        vectors = self.snapshot()
+        return [usage.renew.remote(number, *vectors) for usage in self._usages]
 
     def tokens(self) -> Ref:
         """The tokens counted in all, and in the open slice."""
@@ -153,8 +171,12 @@ class Pipeline:
 
     def state(self) -> dict[str, Ref]:
         states = {f"group{group}": self._shard(group).state.remote(group) for group in self._groups}
+        states |= {f"usage{group}": self._usage(group).state.remote(group) for group in self._groups}
+        states["bases"] = self._usages[0].bases.remote()
         return states | {name: actor.state.remote() for name, actor in self._keepers.items()}
 
     def restore(self, states: dict[str, State]) -> list[Ref]:
         done = [self._shard(group).restore.remote(group, states[f"group{group}"]) for group in self._groups]
+        done += [self._usage(group).restore.remote(group, states[f"usage{group}"]) for group in self._groups]
+        done += [usage.restore_bases.remote(states["bases"]) for usage in self._usages]
         return done + [actor.restore.remote(states[name]) for name, actor in self._keepers.items()]

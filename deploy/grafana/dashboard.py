@@ -16,8 +16,23 @@ class Panel(NamedTuple):
 
 ROWS = {
     "Drift": [
+        Panel("Surest changes", "none", {"{{word}}": "sort_desc(driftvec_drift_top_score)"}, "bargauge"),
+        Panel(
+            "Words that changed (q ≤ 0.05)",
+            "short",
+            {
+                "changed": "driftvec_drift_significant_words",
+                "tested": "driftvec_drift_tested_words",
+                "warm-up": "driftvec_drift_warm_up",
+            },
+        ),
+        Panel(
+            "Watched words: effect and q-value",
+            "none",
+            {"{{word}}": "driftvec_drift_watched_effect", "{{word}} q": "driftvec_drift_watched_q_value"},
+        ),
         Panel("Top movers", "none", {"{{word}}": "sort_desc(driftvec_drift_top_distance)"}, "bargauge"),
-        Panel("Watched words", "none", {"{{word}}": "driftvec_drift_watched_distance"}),
+        Panel("Watched words: cosine distance", "none", {"{{word}}": "driftvec_drift_watched_distance"}),
         Panel(
             "Cosine distance from the slice before", "none", {"p{{percentile}}": "driftvec_drift_distance"}
         ),

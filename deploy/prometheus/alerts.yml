@@ -54,3 +54,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The store's disk is nearly full, or will be in a day.
+      - alert: DriftvecWatchedWordChanged
+        # The open slice is tested again and again, so the bar is far higher than for a single look.
+        expr: driftvec_drift_watched_q_value < 0.001 and driftvec_drift_watched_effect > 0.2
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: The use of a watched word has changed.

@@ -96,3 +96,16 @@ tests:
         exp_alerts:
           - exp_labels: {job: driftvec, severity: warning}
             exp_annotations: {summary: "The store's disk is nearly full, or will be in a day."}
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_drift_watched_q_value{word="apple"}', values: 0.5x60 0.00001x60}
+      - {series: 'driftvec_drift_watched_effect{word="apple"}', values: 0.4x120}
+      - {series: 'driftvec_drift_watched_q_value{word="the"}', values: 0x120}
+      - {series: 'driftvec_drift_watched_effect{word="the"}', values: 0.01x120}
+    alert_rule_test:
+      - {alertname: DriftvecWatchedWordChanged, eval_time: 59m, exp_alerts: []}
+      - alertname: DriftvecWatchedWordChanged
+        eval_time: 85m
+        exp_alerts:
+          - exp_labels: {word: apple, severity: info}
+            exp_annotations: {summary: "The use of a watched word has changed."}

@@ -61,7 +61,13 @@ def scraped(tmp_path_factory):
             daemon.until(
                 lambda: daemon.status("tokens") == 82_000 and query("driftvec_tokens_total") == [82_000]
             )
-            time.sleep(1)
+            daemon.until(
+                lambda: (
+                    daemon.status("open_slice") == "2002"
+                    and min(query("driftvec_drift_watched_q_value"), default=1) < 1e-6
+                )
+            )
+            time.sleep(2)
             yield daemon, query
 
 
@@ -85,6 +91,7 @@ def test_the_metrics_are_well_formed_and_true(scraped):
     assert (values["documents_total"], values["rejected_total malformed"]) == (2000, 1)
     movers = {name: value for name, value in values.items() if name.startswith("drift_top_distance")}
     assert (len(movers), max(movers, key=movers.get)) == (20, "drift_top_distance apple")
+    assert values["drift_top_score apple"] > 5 and values["drift_watched_effect apple"] > 0.2
     assert values["drift_watched_distance apple"] > values[f"drift_watched_distance {AWKWARD}"]
 
 

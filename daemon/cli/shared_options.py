@@ -1,0 +1,37 @@
+"""The options that several commands have."""
+
+import dataclasses
+import typing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...actors.settings import HS_DEFAULTS
+from .. import config
+
+store_option = click.option(
+    "--store", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The store's folder."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+k_option = click.option("-k", default=10, show_default=True, type=click.IntRange(1), help="How many words.")
+at_option = click.option("--at", default="latest", show_default=True, metavar="SLICE", help="A slice's name.")
+
+
+def setting_option(field: dataclasses.Field[Any]) -> click.Option:
+    """Its value is None unless given, so that a store's own settings can be told from the defaults."""
+    flag, text, default = config.flag(field.name), field.metadata["help"], field.default
+    if isinstance(default, bool):
+        opposite = f"/--no-{flag[2:]}" if default else ""
+        return click.Option([flag + opposite], is_flag=True, default=None, help=text)
+    if field.name == "stop_words":
+        return click.Option([flag], metavar="FILE", help=text)
+    if isinstance(default, tuple):
+        return click.Option(
+            [flag], multiple=True, metavar="WORD" if field.name == "watch" else "KEY=VALUE", help=text
+        )
+    choices = typing.get_args(field.type)
+    with_hs = f", or {HS_DEFAULTS[field.name]} with hs" if field.name in HS_DEFAULTS else ""
+    shown = f"  [default: {default}{with_hs}]" if default != "" else ""
+    return click.Option([flag], type=click.Choice(choices) if choices else type(default), help=text + shown)

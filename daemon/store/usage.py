@@ -1,0 +1,45 @@
+"""The part of a snapshot that says how its words were used, and the examples that go with it."""
+
+import numpy as np
+
+from ...actors.messages import Lexicon, Pulse, State
+
+_FULL_SCALE = 32767
+
+
+def places_in(lexicon: Lexicon, rows: np.ndarray) -> np.ndarray:
+    """int32: each model row's row in the snapshot, or -1."""
+    places = np.full(max(rows.max(initial=-1), lexicon.rows.max(initial=-1)) + 1, -1, np.int32)
+    places[lexicon.rows] = np.arange(len(lexicon.rows))
+    return places[rows]
+
+
+def usage_arrays(lexicon: Lexicon, summaries: list[State]) -> tuple[State, State]:
+    """The snapshot's arrays, sorted by key, and those of its examples, from each group's summary."""
+
+    def joined(name: str, *lane: int) -> np.ndarray:
+        return np.concatenate([summary[name][:, *lane] for summary in summaries]).take(order, axis=0)
+
+    order = np.argsort(np.concatenate([summary["keys"] for summary in summaries]))
+    arrays = {f"usage_{name}": joined(name) for name in ("keys", "documents", "contexts")}
+    arrays["usage_rows"] = rows = places_in(lexicon, joined("rows"))
+    numbers, lanes = np.unique(summaries[0]["bases"], return_index=True)
+    for number, lane in zip(numbers.tolist(), lanes.tolist(), strict=True):
+        arrays |= {f"usage_{name}{number}": joined(name, lane) for name in ("means", "changes")}
+    arrays["usage_bases"] = numbers
+    if not summaries[0]["passages"].shape[1]:
+        return arrays, {}
+    shown = (rows >= 0) & (arrays["usage_contexts"] > 1)
+    order = order[shown]
+    return arrays, {"rows": rows[shown], "passages": joined("passages")}
+
+
+def pulse_arrays(lexicon: Lexicon, pulse: Pulse) -> State:
+    ends = places_in(lexicon, pulse.ends)
+    shown = (ends >= 0).all(axis=1)
+    return {"pulse_ends": ends[shown], "pulse_rises": pulse.rises[shown]}
+
+
+def summed(means: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+    """float32 sums, from the int16 means that a snapshot keeps."""
+    return means * (contexts / _FULL_SCALE).astype(np.float32)[:, None]

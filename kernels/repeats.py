@@ -1,0 +1,132 @@
+"""Words and passages by their hashes: which uses of a word are news, and which to keep as examples."""
+
+import numpy as np
+from numba import njit
+
+from .randomness import bits
+
+_REACH = 4  # of a passage, on each side of its word
+_MOST_TOKENS = 5  # of one word in one document
+_SPACE = 32
+
+
+@njit(cache=True, nogil=True)
+def word_keys(spellings: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A 64-bit hash of each word, the same in every process, and int64 (count + 1,), where each word starts.
+
+    spellings: uint8, `count` words, each followed by a space.
+    """
+    keys, starts = np.empty(count, np.uint64), np.zeros(count + 1, np.int64)
+    word, key = 0, np.uint64(0)
+    for at in range(len(spellings)):
+        if spellings[at] == _SPACE:
+            keys[word], starts[word + 1] = key, at + 1
+            word, key = word + 1, np.uint64(0)
+        else:
+            key = bits(key, spellings[at])
+    return keys, starts
+
+
+@njit(cache=True, nogil=True)
+def first_uses(
+    tokens: np.ndarray,
+    bounds: np.ndarray,
+    rows: np.ndarray,
+    keys: np.ndarray,
+    seen: np.ndarray,
+    counts: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Find each word's first use in each document, unless it has been seen in that passage before.
+
+    tokens: int32 (tokens,), places in `keys` and in `rows`, which is -1 for a word that is not ours.
+    seen: uint32 (parts, a power of two), in which row r uses part r mod parts. An entry is 24 bits of a
+        passage's hash and 8 bits of credit, which a repeat raises and a collision lowers. So a flood is
+        remembered for as long as it goes on.
+    counts: int64 (rows, 2): the documents that have each word, and those of them that are returned.
+
+    Returns int32 (uses, 3), each use's token, document and row; the passages' hashes; and int32 (tokens,),
+    the next token of the same word in the document, or -1.
+    """
+    uses, hashes = np.empty((len(tokens) + 1, 3), np.int32), np.empty(len(tokens) + 1, np.uint64)
+    following, running = np.empty(len(tokens), np.int32), np.zeros(len(tokens) + 1, np.uint64)
+    last, times = np.full(len(keys), -1, np.int32), np.zeros(len(keys), np.uint8)
+    for token in range(len(tokens)):
+        running[token + 1] = running[token] + keys[np.uint32(tokens[token])]
+    found = 0
+    for document in range(len(bounds) - 1):
+        start, end = bounds[document], bounds[document + 1]
+        for token in range(start, end):
+            word = np.uint32(tokens[token])
+            following[token] = -1
+            if last[word] < start:
+                passage = running[min(end, token + _REACH + 1)] - running[max(start, token - _REACH)]
+                hashes[found] = bits(passage ^ keys[word] >> np.uint64(1), 0)
+                uses[found, 0], uses[found, 1], uses[found, 2] = token, document, rows[word]
+                found += rows[word] >= 0
+                last[word], times[word] = token, 1
+            elif times[word] < _MOST_TOKENS:
+                following[last[word]], last[word], times[word] = token, token, times[word] + 1
+
+    kept, parts = 0, np.uint32(len(seen))
+    for use in range(found):
+        token, document, row, passage = uses[use, 0], uses[use, 1], uses[use, 2], hashes[use]
+        part, slot = np.uint32(row) % parts, passage & np.uint64(seen.shape[1] - 1)
+        entry, mark = np.int64(seen[part, slot]), np.int64(passage >> np.uint64(40))
+        is_repeat, credit = entry >> 8 == mark, entry & 255
+        seen[part, slot] = (
+            mark << 8 | min(credit + 16, 255) if is_repeat else entry - 1 if credit else mark << 8
+        )
+        is_news = not is_repeat and bounds[document + 1] - bounds[document] > 1
+        counts[row, 0] += 1
+        counts[row, 1] += is_news
+        uses[kept, 0], uses[kept, 1], uses[kept, 2], hashes[kept] = token, document, row, passage
+        kept += is_news
+    return uses[:kept], hashes[:kept], following
+
+
+@njit(cache=True, nogil=True)
+def keep_examples(
+    tokens: np.ndarray,
+    bounds: np.ndarray,
+    uses: np.ndarray,
+    hashes: np.ndarray,
+    spellings: np.ndarray,
+    starts: np.ndarray,
+    counts: np.ndarray,
+    passages: np.ndarray,
+    ranks: np.ndarray,
+) -> None:
+    """Keep the passages whose hashes rank highest: a random sample of `first_uses`, for words with several.
+
+    passages: uint8 (rows, examples, bytes), padded with zeros. ranks: uint16 (rows, examples), 0 where empty.
+    """
+    examples, room = passages.shape[1], passages.shape[2]
+    chosen = np.full(ranks.shape, -1, np.int32)
+    for use in range(len(uses)):
+        row, slot = uses[use, 2], np.int64(hashes[use] >> np.uint64(56)) * examples >> 8
+        rank = np.int64(hashes[use] >> np.uint64(24)) & 65535
+        if rank > ranks[row, slot] and counts[row, 1] > 1:
+            ranks[row, slot], chosen[row, slot] = rank, use
+    for cell in range(chosen.size):
+        best = chosen[cell // examples, cell % examples]
+        if best < 0:
+            continue
+        token, start, end = np.int64(uses[best, 0]), bounds[uses[best, 1]], bounds[uses[best, 1] + 1]
+        low, high, size = token, token + 1, starts[tokens[token] + 1] - starts[tokens[token]]
+        while low > start or high < end:
+            goes_left = low > start and (high == end or token - low < high - token)
+            word = tokens[low - 1 if goes_left else high]
+            if size + starts[word + 1] - starts[word] > room:
+                break
+            size += starts[word + 1] - starts[word]
+            if goes_left:
+                low -= 1
+            else:
+                high += 1
+        passage, at = passages[cell // examples, cell % examples], 0
+        for other in range(low, high if size <= room else low):
+            for byte in range(starts[tokens[other]], starts[tokens[other] + 1]):
+                passage[np.uint64(at)] = spellings[np.uint64(byte)]
+                at += 1
+        for byte in range(max(at - 1, 0), room):
+            passage[byte] = 0
