@@ -21,10 +21,6 @@ _UNKNOWN_WEIGHT = 0.3
 _FULL_WEIGHT_BYTES = 6
 
 
-def keys_of(words: list[str]) -> np.ndarray:
-    return word_keys(np.frombuffer("".join(word + " " for word in words).encode(), np.uint8), len(words))[0]
-
-
 @dataclass(frozen=True)
 class Basis:
     number: int  # 0 for the basis of no words, which is there from the start and stays
@@ -44,7 +40,7 @@ class Basis:
         weights = _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequency)
         topics = _principal(vectors, frequency * weights**2, TOPIC) * weights[:, None]
         table = np.hstack([topics, _principal(vectors, frequency, GRAMMAR)])
-        keys = keys_of(lexicon.words)
+        keys = word_keys(lexicon.spellings, len(lexicon.rows))[0]
         order = np.argsort(keys)
         return cls(
             number, keys[order], np.rint(table[order] * 127 / np.abs(table).max(initial=1)).astype(np.int8)

@@ -158,7 +158,7 @@ class Rows:
 class Lexicon:
     """The words of a snapshot, the most frequent first."""
 
-    words: list[str]
+    spellings: np.ndarray  # uint8: the words in UTF-8, each followed by a space
     rows: np.ndarray  # int64 (words,)
     counts: np.ndarray  # int64 (words,), in this slice
     recent: np.ndarray  # float64 (words,): the decayed counts

@@ -41,7 +41,7 @@ class Settings:
     count_half_life: int = setting(20_000_000, "Tokens after which a word's count has halved.", low=1)
     step_half_life: int = setting(750_000, "Tokens after which AdaGrad's accumulators have halved.", low=1)
     round_tokens: int = setting(
-        400_000, "Tokens in a round, which is also the graphs' mini-batch.", low=100, high=10_000_000
+        1_000_000, "Tokens in a round, which is also the graphs' mini-batch.", low=100, high=10_000_000
     )
     buffer_tokens: int = setting(
         20_000_000, "Most tokens of a slice that are kept for its further passes.", low=100, high=10**9

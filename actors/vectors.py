@@ -15,17 +15,22 @@ def centred(lexicon: Lexicon, groups: list[np.ndarray]) -> np.ndarray:
     its own negatives and so has an offset of its own. It is estimated with more weight on the words in
     current use, because the others lag behind it.
     """
-    vectors = np.empty((len(lexicon.rows), groups[0].shape[1]), np.float32)
     weights = np.maximum(lexicon.recent, 1e-30) ** _CENTRE_POWER
-    members = [np.flatnonzero(lexicon.rows % len(groups) == group) for group in range(len(groups))]
-    for places, table in zip(members, groups, strict=True):
-        vectors[places] = table[lexicon.rows[places] // len(groups)]
-    if not np.isfinite(vectors).all():
+    within, group_of = np.divmod(lexicon.rows, len(groups))
+    sums, masses = np.zeros((len(groups), groups[0].shape[1])), np.bincount(group_of, weights, len(groups))
+    for group, table in enumerate(groups):
+        by_row = np.bincount(within[group_of == group], weights[group_of == group], len(table))
+        # einsum, unlike BLAS, adds in the same order whatever the number of threads.
+        sums[group] = np.einsum("w,wd->d", by_row.astype(np.float32), table)
+    if not np.isfinite(sums).all():
         raise NonFiniteError("a snapshot would hold a vector that is not finite")
     # A handful of words have no offset to tell from their meaning, and a word alone would be left at zero.
-    for places in members if min(map(len, members)) >= _WORDS_PER_CENTRE else [np.arange(len(vectors))]:
-        if len(places) > 2:
-            # einsum, unlike BLAS, adds in the same order whatever the number of threads.
-            centre = np.einsum("w,wd->d", weights[places] / weights[places].sum(), vectors[places])
-            vectors[places] -= centre.astype(np.float32)
-    return vectors
+    if np.bincount(group_of, minlength=len(groups)).min() < _WORDS_PER_CENTRE:
+        sums[:], masses = sums.sum(axis=0) * (len(within) > 2), np.full(len(groups), masses.sum() or 1)
+    starts = np.cumsum([0, *map(len, groups)])
+    joined = np.empty((starts[-1], sums.shape[1]), np.float32)
+    for table, centre, start in zip(
+        groups, (sums / masses[:, None]).astype(np.float32), starts, strict=False
+    ):
+        np.subtract(table, centre, out=joined[start : start + len(table)])
+    return joined.take(starts[group_of] + within, axis=0)

@@ -108,8 +108,10 @@ class Vocabulary:
         admitted = self._column("admitted")
         rows = np.flatnonzero(admitted >= min_count)
         rows = rows[np.argsort(-admitted[rows], kind="stable")]
-        words = [self.words[row] for row in rows.tolist()]
-        return Lexicon(words, rows, self._column("in_slice")[rows], self.decayed[rows])
+        spellings = " ".join([*map(self.words.__getitem__, rows.tolist()), ""]).encode()
+        return Lexicon(
+            np.frombuffer(spellings, np.uint8), rows, self._column("in_slice")[rows], self.decayed[rows]
+        )
 
     def start_slice(self) -> None:
         self._column("in_slice")[:] = 0

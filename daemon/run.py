@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import logging
 import os
 import signal
@@ -102,8 +103,15 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
     live = LiveInput(live_name, options, stack) if live_name else None
     files = stack.enter_context(contextlib.closing(FileSource(options, length, store.scratch)))
     sources: list[Source] = []
+
+    @functools.cache
+    def start_ray() -> None:
+        from .training.session import ray_for
+
+        stack.enter_context(ray_for(settings, options))
+
     if paths:
-        files.scan(paths, progress.positions.get(files.name), progress.slice)
+        files.scan(paths, progress.positions.get(files.name), progress.slice, before_long_read=start_ray)
         sources.append(files)
     # Only now, with the input known to be good, may --overwrite discard anything.
     store.begin(stored, settings, watch)
@@ -119,6 +127,7 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
     if live or files.has_news or not progress.finished:
         from .training.session import Session
 
+        start_ray()
         session = Session(store, sources, options, vitals, stop)
         blocks = session.train(
             None if live else files.new_documents, Schedule(options.schedule, progress.size + files.new_size)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import DriftvecError
 from .reader import Reader, Slice
-from .tracks import is_warm_up
+from .tracks import LEAST_DOCUMENTS, is_warm_up
 
 
 def trending(reader: Reader, at: Slice, k: int) -> list[dict[str, Any]]:
@@ -18,7 +18,11 @@ def trending(reader: Reader, at: Slice, k: int) -> list[dict[str, Any]]:
     old, new = reader.load(slices[slices.index(entry) - 1]), reader.load(entry)
     ends, rises = new.file["pulse_ends"], new.file["pulse_rises"]
     products = np.einsum("ed,ed->e", new.vectors[ends[:, 0]], new.vectors[ends[:, 1]])
-    weights = np.log2(np.maximum(products, 0) + 1) * rises
+    # Listings and copies repeat the same edges, so a word's edges count as far as its uses are independent.
+    contexts, independence = new.file["usage_contexts"], np.zeros(len(new.counts) + 1)
+    is_common = contexts >= min(LEAST_DOCUMENTS, entry.documents / 10)
+    independence[new.file["usage_rows"]] = is_common * contexts / new.file["usage_documents"]
+    weights = np.log2(np.maximum(products, 0) + 1) * rises * independence[ends].prod(axis=1)
     centrality = np.bincount(ends.ravel(), np.repeat(weights, 2), len(new.counts))
 
     rows = np.flatnonzero(centrality)

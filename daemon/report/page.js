@@ -87,8 +87,8 @@ function showSlice(slice) {
 
 function show() {
   const named = data.slices.findIndex((slice) => slice.name === state().get("slice"));
-  const leaders = data.slices.flatMap((slice) => slice.drifting.filter((row) => row.before.length && !row.warm_up));
-  const strongest = leaders.sort((first, second) => second.score - first.score)[0]?.word ?? "";
+  const leaders = data.slices.flatMap((slice) => slice.drifting.filter((row) => row.word.length > 3 && !row.warm_up));
+  const strongest = leaders.sort((first, second) => second.score * second.effect - first.score * first.effect)[0]?.word ?? "";
   byId("word-view").hidden = !data.covered;
   if (data.covered) showWord(findWord(state().get("word") ?? "") ?? findWord(strongest) ?? 0);
   showSlice(named < 0 ? data.slices.length - 1 : named);

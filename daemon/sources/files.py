@@ -1,7 +1,7 @@
 """Files as a source. They are read and checked in full before any of them is learned."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from .spool import Part, Spool
 log = logging.getLogger(__name__)
 
 PAIRS = "<pairs>"
+_LONG_READ_BYTES = 32 << 20
 _END = 2**62
 
 
@@ -69,10 +70,21 @@ class FileSource:
             for file in self._files
         )
 
-    def scan(self, paths: dict[Path, str], position: Any, open_slice: int | None) -> None:
-        """Sort what is new in the files into the spool, or refuse them."""
+    def scan(
+        self,
+        paths: dict[Path, str],
+        position: Any,
+        open_slice: int | None,
+        before_long_read: Callable[[], object] = int,
+    ) -> None:
+        """Sort what is new in the files into the spool, or refuse them.
+
+        before_long_read: a chance to start something that can use the other cores meanwhile.
+        """
         self._ledger = Ledger(position)
         self._identify(paths)
+        if sum(file.entry.size for file in self._files if not file.entry.marks) > _LONG_READ_BYTES:
+            before_long_read()
         for number, file in enumerate(
             tqdm(self._files, "Reading", unit="file", disable=None, leave=False, delay=1)
         ):

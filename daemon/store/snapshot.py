@@ -13,7 +13,7 @@ _BUSIEST = 10_000
 
 
 def snapshot_arrays(lexicon: Lexicon, groups: list[np.ndarray]) -> State:
-    words = np.frombuffer("".join(["\n", *(word + "\n" for word in lexicon.words)]).encode(), np.uint8)
+    words = np.frombuffer(b"\n" + lexicon.spellings.tobytes().replace(b" ", b"\n"), np.uint8)
     return {"words": words, "vectors": centred(lexicon, groups), "counts": lexicon.counts}
 
 

@@ -24,6 +24,16 @@ _QUIET_ENVIRONMENT = {
     "RAY_task_events_report_interval_ms": "0",
     "RAY_enable_metrics_collection": "0",
     "RAY_maximum_gcs_destroyed_actor_cached_count": "100",
+    "RAY_event_stats": "0",
+    "RAY_enable_ray_event": "0",
+    "RAY_raylet_report_resources_period_milliseconds": "1000",
+}
+_ACTORS_ENVIRONMENT = {
+    # Every round allocates the same large arrays. glibc would give each back, and fault it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    "RAY_worker_maximum_startup_concurrency": "16",
+    "RAY_preload_python_modules": "driftvec.daemon.training.pipeline",
 }
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, this works on Linux too
 # A Unix socket's path has at most 107 bytes, of which Ray's own names take about 70.
@@ -43,6 +53,16 @@ def _environment(changes: Mapping[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
+@contextlib.contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
 def private_home(folder: Path) -> dict[str, str]:
     """The variables under which Ray must start."""
     # It is this file's presence in the home folder that turns the metadata probe off.
@@ -52,9 +72,6 @@ def private_home(folder: Path) -> dict[str, str]:
         # What the actors find through the real home: packages installed with --user, and numba's cache.
         "PYTHONUSERBASE": site.getuserbase(),
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"),  # noqa: PTH111
-        # Every round allocates the same large arrays. glibc would give each back, and fault it in again.
-        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-        "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
@@ -70,8 +87,7 @@ def quiet_ray(on_loopback: bool) -> Iterator[None]:
         # would take SIGTERM for a crash, and abort the driver three seconds later.
         constants = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": False, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": True}
         for name, value in (constants | ({"ENABLE_RAY_CLUSTER": False} if on_loopback else {})).items():
-            stack.callback(setattr, ray_constants, name, getattr(ray_constants, name))
-            setattr(ray_constants, name, value)
+            stack.enter_context(_replaced(ray_constants, name, value))
         yield
 
 
@@ -89,6 +105,7 @@ def embedded_ray(
         yield
         return
 
+    from ray._private.node import Node
     from ray._raylet import AuthenticationTokenLoader  # pyright: ignore[reportAttributeAccessIssue]
 
     parent = tempfile.gettempdir()
@@ -116,7 +133,11 @@ def embedded_ray(
         # started them, so the thread stays until the end.
         thread = stack.enter_context(ThreadPoolExecutor(1, "ray"))
         stack.callback(lambda: thread.submit(ray.shutdown).result())
-        with _environment(private_home(folder)):
+        with _environment(private_home(folder) | _ACTORS_ENVIRONMENT), contextlib.ExitStack() as starting:
+            # An autoscaler, a dashboard and a forwarder of logs would only cost time and memory.
+            for name in ("start_monitor", "start_api_server", "start_log_monitor"):
+                starting.enter_context(_replaced(Node, name, lambda *_, **__: None))
+            thread.submit(_yield_the_processor_less_often).result()
             thread.submit(
                 ray.init,
                 address="local",
@@ -130,3 +151,13 @@ def embedded_ray(
                 _temp_dir=str(folder),
             ).result()
         yield
+
+
+def _yield_the_processor_less_often() -> None:
+    """Ray's processes inherit this from the thread that starts them.
+
+    There are more actors than cores. If each message woke its receiver at once, it would evict a kernel's
+    rows from the cache thousands of times a second.
+    """
+    with contextlib.suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -22,8 +22,8 @@ from .schedule import Schedule, is_basis_due
 
 log = logging.getLogger(__name__)
 
-# While text is waiting, checkpoints are spaced out so that they take no more than this share of the time.
-_CHECKPOINT_SHARE = 0.05
+# While text is waiting, checkpoints are spaced out so that writing them takes no more than this share of the time.
+_CHECKPOINT_SHARE = 0.03
 _OBSERVE_SECONDS = 1.0
 
 
@@ -182,7 +182,7 @@ class RoundLoop:
             self._store.write_snapshot(name, start, closed, documents, tokens, arrays, examples)
             if closed:
                 log.debug(
-                    "Closed %s: %s documents, %s words", name, f"{documents:,}", f"{len(lexicon.words):,}"
+                    "Closed %s: %s documents, %s words", name, f"{documents:,}", f"{len(lexicon.rows):,}"
                 )
 
         self._steps.append(

@@ -5,6 +5,7 @@ to actor without passing through the driver. An actor runs one caller's calls in
 That alone keeps a round's resets behind the last round's pushes, and makes `state` a consistent cut.
 """
 
+import gc
 import os
 import time
 from dataclasses import dataclass
@@ -50,6 +51,11 @@ class Layout:
         return self.samplers + 2
 
 
+def _settle(_: object) -> None:
+    """Runs in the actor's process, so that the collector stops searching all that Ray and numba imported."""
+    gc.freeze()
+
+
 def _observe(actor: Any) -> tuple[float, Statistics]:
     """Runs in the actor's process."""
     return time.process_time(), getattr(actor, "statistics", dict)()
@@ -82,6 +88,7 @@ class Pipeline:
             options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(node, soft=True)
         # Decorating the class would pickle it by value, and its kernels would lose numba's cache.
         actor = ray.remote(kind).options(**options).remote(*arguments)
+        actor.__ray_call__.remote(_settle)
         self._actors.append((kind.__name__.lower(), actor))
         return actor
 

@@ -29,11 +29,17 @@ log = logging.getLogger(__name__)
 MAX_FAILURES = 5
 
 
-def _object_store_bytes(settings: Settings, layout: Layout) -> int:
-    """Room for a checkpoint, a snapshot and the rounds in flight. Ray's default is 30% of the memory."""
-    tables = 2 * settings.max_vocab * (settings.dim + 16) * 4
+def ray_for(settings: Settings, options: Options) -> contextlib.AbstractContextManager[None]:
+    """The Ray in which a `Session` runs."""
+    if options.address:
+        return joined_ray(options.address, options.name)
+    layout = Layout.of(settings, options.learners)
+    # Room for a checkpoint, a snapshot and the rounds in flight. Ray's default is 30% of the memory.
+    tables = settings.max_vocab * (8 * settings.dim + 1500)
     round_ = settings.round_tokens * (settings.window + 1) * (12 + settings.negatives // 4)
-    return (256 << 20) + 3 * tables + 2 * layout.rounds_in_flight * round_ + 4 * settings.buffer_tokens
+    room = (256 << 20) + 3 * tables + 2 * layout.rounds_in_flight * round_ + 4 * settings.buffer_tokens
+    actors = layout.actors + (settings.objective == "hs") - (not settings.graph)
+    return embedded_ray(actors, room, options.name, has_clients=bool(options.client_port))
 
 
 def _in_one_line(error: Exception) -> str:
@@ -55,15 +61,8 @@ class Session:
 
     def train(self, documents: int | None, schedule: Schedule) -> list[int]:
         """documents: how many there are, if that is known. Returns each learner's count of blocks."""
-        options, layout = self._options, Layout.of(self._settings, self._options.learners)
+        options = self._options
         with contextlib.ExitStack() as stack:
-            if options.address:
-                stack.enter_context(joined_ray(options.address, options.name))
-            else:
-                room = _object_store_bytes(self._settings, layout)
-                stack.enter_context(
-                    embedded_ray(layout.actors, room, options.name, bool(options.client_port))
-                )
             head = stack.enter_context(HeadWatch())
             if options.address or options.client_port:
                 stack.enter_context(serving_queries(self._store.path, options))

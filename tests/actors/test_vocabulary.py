@@ -12,6 +12,10 @@ FOREVER = 10**30
 BATCHES = st.lists(st.dictionaries(st.sampled_from("abcdefghijkl"), st.integers(1, 20)), max_size=12)
 
 
+def words_of(lexicon):
+    return lexicon.spellings.tobytes().decode().split()
+
+
 def admit(vocabulary, counts):
     return vocabulary.admit(list(counts), np.array(list(counts.values()), np.int64))
 
@@ -45,7 +49,7 @@ def test_a_word_rare_in_every_batch_gets_in_and_passes_min_count():
     vocabulary = Vocabulary(50, FOREVER)
     for batch in range(30):
         admit(vocabulary, {f"once{batch}x{n}": 1 for n in range(20)} | {"steady": 1})
-    assert vocabulary.lexicon(min_count=5).words == ["steady"]
+    assert words_of(vocabulary.lexicon(min_count=5)) == ["steady"]
 
 
 def test_a_watched_word_is_never_evicted():
@@ -64,12 +68,12 @@ def test_old_words_fade_and_a_reused_row_starts_from_nothing():
     vocabulary.start_slice()
     admit(vocabulary, {"new": 3})
     lexicon = vocabulary.lexicon(min_count=1)
-    assert (lexicon.words, lexicon.rows.tolist(), lexicon.counts.tolist()) == (
+    assert (words_of(lexicon), lexicon.rows.tolist(), lexicon.counts.tolist()) == (
         ["filler", "new"],
         [1, 0],
         [0, 3],
     )
-    assert vocabulary.lexicon(min_count=4).words == ["filler"]
+    assert words_of(vocabulary.lexicon(min_count=4)) == ["filler"]
 
 
 def test_stop_words_are_found_by_frequency():

@@ -125,7 +125,9 @@ def test_a_store_can_be_moved_even_to_windows(tmp_path):
 
 
 def test_a_snapshot_is_centred_and_never_holds_a_nan():
-    lexicon = Lexicon(["c", "a", "b"], np.array([2, 0, 1]), np.ones(3, np.int64), np.ones(3))
+    lexicon = Lexicon(
+        np.frombuffer(b"c a b ", np.uint8), np.array([2, 0, 1]), np.ones(3, np.int64), np.ones(3)
+    )
     groups = [np.array([[1], [6]], np.float32), np.array([[2]], np.float32)]
     assert snapshot_arrays(lexicon, groups)["vectors"].tolist() == [[3], [-2], [-1]]
     groups[1][0] = np.nan
