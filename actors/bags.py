@@ -146,7 +146,8 @@ class BagObjective:
 def _paths(code: Code, counts: np.ndarray, is_used: np.ndarray | None = None) -> Spans:
     parents = trees.places_of(np.concatenate([code.leaves, code.nodes]) >> 1, code.nodes)
     is_used = np.ones(len(code.nodes), bool) if is_used is None else is_used
-    return trees.climb(code.leaves.copy(), counts, *np.split(parents, [len(code.leaves)]), is_used)
+    of_leaves, of_nodes = np.split(parents, [len(code.leaves)])
+    return trees.climb(code.leaves.copy(), counts, of_leaves, of_nodes, is_used)
 
 
 def _with_paths(repairs: list[tuple[Samples, Spans]], blocks: list[Samples], code: Code) -> Column:

@@ -14,7 +14,7 @@ from .vocabulary import Vocabulary
 
 def _is_alphabetic(word: str) -> bool:
     # `str.isalpha` alone would turn away every script that writes its vowels as combining marks.
-    return word.isalpha() or all(unicodedata.category(letter)[0] in "LM" for letter in word)
+    return word.isalpha() or all(letter == "_" or unicodedata.category(letter)[0] in "LM" for letter in word)
 
 
 class Ingest:
@@ -28,6 +28,11 @@ class Ingest:
         self._buffer = SliceBuffer(settings.buffer_tokens, settings.max_vocab)
         self._tokens = np.zeros(2, np.int64)
         self._tokens_read = 0
+
+    def start_from(self, spellings: np.ndarray) -> None:
+        """Give the first rows to words, uint8 with spaces between them, whose vectors are known already."""
+        self._vocabulary.start_from(spellings.tobytes().decode().split(" "), self._settings.min_count)
+        self._classify(np.arange(len(self._vocabulary.words)))
 
     def admit(self, number: int, chunk: Chunk) -> Round:
         rows, fresh = self._vocabulary.admit(chunk.words.split(" ")[:-1], chunk.counts)

@@ -10,6 +10,7 @@ from ..kernels.edges import cooccurrences
 from ..kernels.pieces import expand_pieces, number_pieces
 from .messages import Chunk, Codes, Edges, Plan, Replay, Round, Texts
 from .objectives import objective_of
+from .phrases import Phrases
 from .settings import Settings
 from .tokenizer import MAX_WORD_LENGTH, Tokenizer
 
@@ -23,6 +24,7 @@ class Sampler:
         self._settings = settings
         self._objective = objective_of(settings)
         self._tokenizer = Tokenizer.of(settings)
+        self._phrases = Phrases(settings.phrases)
         self._cached_respell = functools.lru_cache(_CACHED_PIECES)(self._respell)
         # Unpredictable, so that no text can be written to collide in the hash table.
         self._hash_key = np.uint64(secrets.randbits(64))
@@ -45,7 +47,7 @@ class Sampler:
         words, word_bounds, spellings, _ = number_pieces(second.utf8, second.bounds, self._hash_key)
         document_of = np.where(is_plain, is_plain.cumsum(), is_plain.sum() + (~is_plain).cumsum()) - 1
         tokens, bounds = expand_pieces(document_of[pieces], bounds, words, word_bounds)
-        return Chunk(spellings.tobytes().decode(), np.bincount(tokens), tokens, bounds)
+        return self._phrases.join(Chunk(spellings.tobytes().decode(), np.bincount(tokens), tokens, bounds))
 
     def _respell(self, piece: bytes) -> bytes:
         return " ".join(self._tokenizer.words(piece.decode())).encode()

@@ -14,6 +14,8 @@ def setting(default: Any, help: str, *, low: float | None = None, high: float | 
 
 # A pair moves a dozen nodes, and the upper ones are shared by all words. Fast steps make them noisy.
 HS_DEFAULTS: dict[str, Any] = {"rate": 0.1, "step_half_life": 3_000_000}
+# Given as files, and kept as their content.
+WORD_LISTS = ("stop_words", "phrases")
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,13 @@ class Settings:
     seed: int = setting(0, "Seed of every random choice.", low=0, high=2**63 - 1)
     groups: int = setting(4, "Groups of rows: the most learners that can work at once.", low=1, high=64)
 
-    tokenizer: Literal["unicode", "whitespace"] = setting(
-        "unicode", "unicode finds the words in raw text; whitespace takes text that is already tokenised."
+    tokenizer: Literal["unicode", "whitespace", "characters"] = setting(
+        "unicode",
+        "unicode finds the words in raw text; whitespace takes text that is already tokenised; "
+        "characters also splits Chinese, Japanese and Thai into characters.",
     )
     keep_case: bool = setting(False, "Tell Apple from apple.")
+    phrases: tuple[str, ...] = setting((), "A file of phrases, one on each line, to learn as single words.")
     max_vocab: int = setting(100_000, "Most words held at once.", low=1, high=50_000_000)
     min_count: int = setting(5, "Occurrences, over all rounds, before a word is in snapshots.", low=1)
     count_half_life: int = setting(20_000_000, "Tokens after which a word's count has halved.", low=1)

@@ -13,6 +13,8 @@ _LEAST_SQUARE = 1e-3
 # Half-lives of the accumulators, as multiples of `step_half_life`. The output vectors are the frame that
 # keeps slices comparable, so they forget more slowly.
 _MEMORY = {INPUT: 1, OUTPUT: 10}
+# Given vectors are scaled to about the length of learned ones, and move as slowly as a common word does.
+_GIVEN_LENGTH, _GIVEN_SQUARE = 4.0, 100.0
 
 
 class Shard:
@@ -32,6 +34,14 @@ class Shard:
             for group in groups
         }
         self._used = dict.fromkeys(self._tables, 0)
+
+    def start_from(self, group: int, vectors: np.ndarray) -> None:
+        """vectors: float32 (words, dim), for the first rows of all groups."""
+        own, table = vectors[group :: self._settings.groups], self._tables[group][INPUT]
+        length = np.median(np.sqrt(np.einsum("wd,wd->w", vectors, vectors, dtype=float)))
+        used = self._used[group] = len(own)
+        table.vectors[:used, : self._settings.dim] = own * (_GIVEN_LENGTH / (length or 1))
+        table.squares[:used] = _GIVEN_SQUARE
 
     def pull(self, plan: Plan) -> tuple[Rows, Rows]:
         """Reset the rows of new words and age the accumulators, then lend the input and output rows."""

@@ -27,6 +27,12 @@ _WORD = regex.compile(
     .replace("[#@]?", r"(?: (?<! [\p{L}\p{M}\p{N}] ) [\#@] )?"),
     regex.VERBOSE | regex.IGNORECASE,
 )
+_IDEOGRAPHIC = r"[\p{Han}\p{Hiragana}]"
+_SYLLABIC = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+# Katakana spells one word at a time, so its runs stay whole.
+_CHARACTER = regex.compile(rf"(?={_IDEOGRAPHIC}|{_SYLLABIC})\X|\p{{Katakana}}[\p{{Katakana}}\u30fc]*")
+# Longer than a word of these scripts is.
+UNSPACED = regex.compile(rf"{_IDEOGRAPHIC}{{10}}|{_SYLLABIC}{{30}}")
 # Typographic apostrophes become the plain one. Soft hyphens, word joiners, byte-order marks and variation
 # selectors are invisible, so they must not make one word into two.
 _PLAIN = str.maketrans("\u2018\u2019\u02bc", "'''", "\u00ad\u2060\ufeff\ufe0e\ufe0f")
@@ -42,10 +48,11 @@ class Tokenizer:
 
     pretokenized: bool = False
     keep_case: bool = False
+    splits_characters: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> "Tokenizer":
-        return cls(settings.tokenizer == "whitespace", settings.keep_case)
+        return cls(settings.tokenizer == "whitespace", settings.keep_case, settings.tokenizer == "characters")
 
     def words(self, text: str) -> list[str]:
         if self.pretokenized:
@@ -55,8 +62,13 @@ class Tokenizer:
         else:
             # NFKC would spell the trade mark sign as letters and glue them to the word before it.
             text = unicodedata.normalize("NFKC", text.replace("™", " ").translate(_PLAIN))
+            text = _CHARACTER.sub(r" \g<0> ", text) if self.splits_characters else text
             found = _WORD.findall(self._cased(text))
         return [word for word in found if 0 < len(word) <= MAX_WORD_LENGTH]
+
+    def term(self, text: str) -> str:
+        """How a word or a phrase is spelled in a store."""
+        return "_".join(self.words(text))
 
     def _cased(self, text: str) -> str:
         # Python lowers the Turkish İ to i and a combining dot, which nobody types.

@@ -17,7 +17,7 @@ LANES = 3
 _EXAMPLES, _EXAMPLE_BYTES = 2, 100
 _REMEMBERED_PASSAGES = 1 << 20
 _OF_SLICE = ("counts", "sums", "ranks", "passages")
-_WIDTHS = tuple(width_marker(LANES * size) for size in (TOPIC, GRAMMAR, CONTEXT))
+_WIDTHS = width_marker(LANES * TOPIC), width_marker(LANES * GRAMMAR), width_marker(LANES * CONTEXT)
 
 
 class Usage:
@@ -70,13 +70,15 @@ class Usage:
         places = np.empty(len(keys), np.int32)
         places[order] = np.arange(len(keys))
         keys, sizes = np.append(keys[order], ~np.uint64(0)), np.append(np.diff(starts)[order] - 1, 0)
-        vectors = [
+        topics, grammars = (
             aligned_zeros(len(keys), LANES * size).reshape(-1, LANES, size) for size in (TOPIC, GRAMMAR)
-        ]
+        )
         for lane, basis in enumerate(self._bases):
-            basis.fill(vectors[0], vectors[1], lane, keys, sizes)
+            basis.fill(topics, grammars, lane, keys, sizes)
         statistics = table["sums"], table["previous"], table["scalars"]
-        add_contexts(places.take(chunk.tokens), bounds, uses, following, *vectors, *statistics, *_WIDTHS)
+        add_contexts(
+            places.take(chunk.tokens), bounds, uses, following, topics, grammars, *statistics, *_WIDTHS
+        )
 
     def _part(self, group: int) -> tuple[State, np.ndarray]:
         """Views of a group's rows, and which of them the slice has."""

@@ -81,6 +81,12 @@ class Vocabulary:
         np.maximum(credit - toll, 0, out=credit)
         return rows.astype(np.int32), fresh
 
+    def start_from(self, words: list[str], min_count: int) -> None:
+        """The words are shown from the start. They have no credit, so the last give way to any new word."""
+        self.words, self.row_of = words, {word: row for row, word in enumerate(words)}
+        self._column("admitted")[:] = min_count
+        self.decayed[:] = np.linspace(0.1, 0.05, len(words))
+
     def _contest(self, words: list[str], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """Returns the rows that lose their words, which of the newcomers win, and the best loser's credit."""
         held = len(self.words)

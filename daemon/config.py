@@ -2,16 +2,18 @@
 
 import dataclasses
 import difflib
+import json
 import numbers
 import os
 import re
 import tomllib
 import typing
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-from ..actors.settings import Settings
+from ..actors.settings import WORD_LISTS, Settings
 from ..actors.tokenizer import Tokenizer
 from .errors import DriftvecError
 from .options import Options
@@ -20,6 +22,8 @@ from .slices import SliceLength
 FIELDS = {field.name: field for kind in (Settings, Options) for field in dataclasses.fields(kind)}
 _SETTING_NAMES = {field.name for field in dataclasses.fields(Settings)}
 _MAX_WATCHED = 1000
+MAX_PHRASES, _MAX_PHRASE_WORDS = 200_000, 20
+_MAX_LIST_BYTES = 64 << 20
 
 
 def flag(name: str) -> str:
@@ -37,11 +41,11 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
     """Check every value. Returns the model settings that were given, and the options."""
-    checked = {name: _checked(name, value) for name, value in given.items()}
-    settings = {name: checked.pop(name) for name in _SETTING_NAMES.intersection(checked)}
+    values = {name: checked(name, value) for name, value in given.items()}
+    settings = {name: values.pop(name) for name in _SETTING_NAMES.intersection(values)}
     if "slice" in settings:
         settings["slice"] = str(SliceLength.parse(settings["slice"]))
-    options = Options(**checked)
+    options = Options(**values)
     try:
         "".encode(options.encoding or "utf-8")
     except LookupError:
@@ -55,15 +59,31 @@ def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
 
 def settle(given: Mapping[str, Any], stored: Settings | None) -> Settings:
     """The settings of a new store, or those of an old one if nothing given contradicts them."""
+    if "phrases" in given:
+        given = {**given, "phrases": _phrases(given["phrases"], stored or Settings.of(**given))}
     if stored is None:
         return Settings.of(**given)
     for name, value in sorted(given.items()):
         if value != getattr(stored, name):
+            how = "of other content" if name in WORD_LISTS else f"{getattr(stored, name)}, not {value}"
             raise DriftvecError(
-                f"the store was made with {flag(name)} {getattr(stored, name)}, not {value}. "
+                f"the store was made with {flag(name)} {how}. "
                 "Leave that setting out, use another --store, or start afresh with --overwrite"
             )
     return stored
+
+
+def _phrases(lines: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
+    """Each with spaces between its words, as the tokenizer spells them. A lone word needs no joining."""
+    if len(lines) > MAX_PHRASES:
+        raise DriftvecError(f"--phrases takes at most {MAX_PHRASES:,} phrases, not {len(lines):,}")
+    tokenizer = Tokenizer.of(settings)
+    phrases = [tokenizer.words(line.partition("\t")[0].replace("_", " ")) for line in lines]
+    if long := [words for words in phrases if len(words) > _MAX_PHRASE_WORDS]:
+        raise DriftvecError(
+            f"--phrases has a line of {len(long[0])} words, from {long[0][0]!r}. Put one phrase on each line"
+        )
+    return tuple(sorted({" ".join(words) for words in phrases if len(words) > 1}))
 
 
 def watched_words(given: tuple[str, ...], settings: Settings) -> list[str]:
@@ -74,13 +94,13 @@ def watched_words(given: tuple[str, ...], settings: Settings) -> list[str]:
     tokenizer, words = Tokenizer.of(settings), set()
     for word in given:
         found = tokenizer.words(word)
-        if len(found) != 1:
+        if len(found) != 1 and " ".join(found) not in settings.phrases:
             raise DriftvecError(f"--watch {word!r} must be one word, but the tokenizer finds {found}")
-        words.update(found)
+        words.add(tokenizer.term(word))
     return sorted(words)
 
 
-def _checked(name: str, value: Any) -> Any:
+def checked(name: str, value: Any) -> Any:
     if name not in FIELDS:
         near = difflib.get_close_matches(name, FIELDS, n=1)
         raise DriftvecError(f"there is no setting {name!r}" + (f"; did you mean {near[0]}?" if near else ""))
@@ -88,6 +108,8 @@ def _checked(name: str, value: Any) -> Any:
     kind = type(field.default)
     if kind is tuple:
         return _words(name, value)
+    if (name in ("since", "until") and isinstance(value, int | date)) or isinstance(value, os.PathLike):
+        value = str(value)
     accepted = {int: numbers.Integral, float: numbers.Real}.get(kind, kind)
     if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
         wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}[kind]
@@ -103,11 +125,20 @@ def _checked(name: str, value: Any) -> Any:
 
 
 def _words(name: str, value: Any) -> tuple[str, ...]:
-    if name == "stop_words" and isinstance(value, str | os.PathLike):
+    if name in WORD_LISTS and isinstance(value, str | os.PathLike):
+        with Path(value).expanduser().open("rb") as file:
+            content = file.read(_MAX_LIST_BYTES + 1)
+        if len(content) > _MAX_LIST_BYTES:
+            raise DriftvecError(f"{flag(name)} {value} is larger than {_MAX_LIST_BYTES >> 20} MiB")
         try:
-            value = Path(value).read_text("utf-8-sig").split()
+            text = content.decode(json.detect_encoding(content))
         except UnicodeError:
-            raise DriftvecError(f"--stop-words {value} is not UTF-8; save it as that") from None
+            raise DriftvecError(f"{flag(name)} {value} is not UTF-8; save it as that") from None
+        value = text.splitlines() if name == "phrases" else text.split()
+    if name == "where" and isinstance(value, Mapping):
+        value = [f"{field}={wanted}" for field, wanted in value.items()]
+    if name == "where" and isinstance(value, str):
+        value = [value]
     if not isinstance(value, list | tuple | set | frozenset) or not all(isinstance(w, str) for w in value):
         raise DriftvecError(f"{flag(name)} must be a list of strings, not {type(value).__name__}")
     return tuple(sorted(set(value)))

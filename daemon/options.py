@@ -10,13 +10,17 @@ from ..actors.settings import setting
 class Options:
     text_field: str = setting("text", "Field or column that holds the text; a.b looks inside a.")
     time_field: str = setting("time", "Field or column that holds the date.")
-    format: Literal["auto", "jsonl", "csv", "tsv", "text", "msgpack"] = setting(
+    format: Literal["auto", "jsonl", "csv", "tsv", "text", "parquet", "msgpack"] = setting(
         "auto", "Format of the input; auto goes by a file's extension or a message's start."
     )
     encoding: str = setting("", "Encoding of the files, if not UTF-8 or marked by a byte-order mark.")
     date_order: Literal["auto", "dmy", "mdy"] = setting(
         "auto", "How to read 01/02/2020; auto stops if the choice would change the slice."
     )
+    where: tuple[str, ...] = setting((), "Learn only records with FIELD=VALUE. Any one of a field's will do.")
+    since: str = setting("", "Learn only records of this date or later.")
+    until: str = setting("", "Learn only records up to the end of this year, month, day or second.")
+    sample: float = setting(1.0, "Learn only this fraction of the records.", low=1e-9, high=1)
     late: Literal["refuse", "learn"] = setting(
         "refuse", "What to do with files that predate the open slice; learn puts them in that slice."
     )
@@ -24,6 +28,7 @@ class Options:
     schedule: Literal["constant", "decay", "emphasis"] = setting(
         "constant", "For files: scale the rate by the share of all text that is left, or that has been read."
     )
+    init_vectors: str = setting("", "A file in word2vec's format, for a new store to start from.")
     overwrite: bool = setting(False, "Start the store afresh.")
     watch: tuple[str, ...] = setting((), "A word that is never evicted. The store keeps the last list given.")
     learners: int = setting(0, "Learner actors; 0 means one for each core. Never changes the result.", low=0)

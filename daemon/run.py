@@ -18,6 +18,7 @@ from .errors import DriftvecError, TransientError
 from .options import Options
 from .query.timeline import Timeline
 from .slices import SliceLength
+from .sources import word2vec
 from .sources.files import FileSource
 from .sources.lines import JOURNAL
 from .sources.live import LiveSource
@@ -26,7 +27,8 @@ from .sources.pairs import write_pairs
 from .sources.paths import find_files
 from .sources.protocol import Source
 from .store.journal import has_unread
-from .store.writer import Retention, StoreWriter
+from .store.manifest import Manifest
+from .store.writer import GIVEN, Checkpoint, Progress, Retention, StoreWriter
 from .training.schedule import Schedule
 from .training.signals import stop_on_signals
 from .vitals import Vitals
@@ -44,6 +46,7 @@ class Summary:
     documents: int  # learned by this run
     tokens: int
     late: int
+    skipped: int  # records that --where, --since, --until or --sample passed over
     rejected: int  # bad records in this run's input, whichever run set them aside
     blocks_by_learner: list[int]
     stopped_by: int | None  # a signal
@@ -84,10 +87,18 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
     retention = Retention(options.keep_snapshots, options.keep_checkpoints, options.keep_rejects_mb * 1e6)
     store = stack.enter_context(StoreWriter(path, retention))
     stored = None if options.overwrite else store.stored()
+    progress = store.last_checkpoint(stored).progress
+    vectors = _vectors_to_start_from(options, stored, progress)
+    if vectors:
+        dim = config.checked("dim", word2vec.dimension(vectors))
+        if given_settings.setdefault("dim", dim) != dim:
+            raise DriftvecError(
+                f"{vectors} has dimension {dim}, not {given_settings['dim']}. Leave --dim out"
+            )
     settings = config.settle(given_settings, stored.settings if stored else None)
+    given_state = word2vec.read_vectors(vectors, settings) if vectors else None
     watch = stored.watch if stored and "watch" not in given else config.watched_words(options.watch, settings)
     length = SliceLength.parse(settings.slice)
-    progress = store.last_checkpoint(stored).progress
     before = progress.counters
 
     vitals = Vitals()
@@ -112,12 +123,19 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
 
     if paths:
         files.scan(paths, progress.positions.get(files.name), progress.slice, before_long_read=start_ray)
+        files.check_spacing(settings, is_chosen=bool(stored) or "tokenizer" in given)
         sources.append(files)
     # Only now, with the input known to be good, may --overwrite discard anything.
     store.begin(stored, settings, watch)
+    if given_state:
+        store.commit(
+            Checkpoint(replace(progress, started_from=Path(options.init_vectors).name), {GIVEN: given_state})
+        )
+        del given_state
     stop = stack.enter_context(stop_on_signals())
     if live:
-        sources.append(LiveSource(live.open(store.path, progress.positions), options, length, store.scratch))
+        feed = live.open(store.path, progress.positions)
+        sources.append(LiveSource(feed, options, length, store.scratch, settings.tokenizer != "characters"))
     if JOURNAL not in (source.name for source in sources) and has_unread(
         path, journal_offset(progress.positions)
     ):
@@ -136,22 +154,39 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
     rejected = max(files.rejected, after.rejected - before.rejected)
     if reject := files.first_reject or vitals.first_reject:
         first = f"{reject.source}, line {reject.line}: {reject.reason}"
-        if live_name == STANDARD_INPUT and after.documents == before.documents and not paths and not stop():
+        if (
+            live_name == STANDARD_INPUT
+            and after.documents == before.documents
+            and not paths
+            and not stop()
+            and after.skipped == before.skipped
+        ):
             raise DriftvecError(f"the input has no usable record. {first}")
         noun = "record" if rejected == 1 else "records"
         log.warning(
             "Set aside %s bad %s, listed in %s. The first: %s", f"{rejected:,}", noun, path / "rejects", first
         )
-    elif live_name == STANDARD_INPUT and not after.documents and not stop():
+    elif live_name == STANDARD_INPUT and not after.documents and not after.skipped and not stop():
         raise DriftvecError("the input has no usable record. It is empty")
     return Summary(
         after.documents - before.documents,
         after.tokens - before.tokens,
         after.late - before.late,
+        max(files.skipped, after.skipped - before.skipped),
         rejected,
         blocks,
         stop.signal,
     )
+
+
+def _vectors_to_start_from(options: Options, stored: Manifest | None, progress: Progress) -> Path | None:
+    """None also if the store has started from them already, so that the same command carries on."""
+    path = Path(options.init_vectors).expanduser()
+    if not options.init_vectors or progress.started_from == path.name:
+        return None
+    if stored and stored.checkpoints:
+        raise DriftvecError("--init-vectors is for a new store. Use another --store, or --overwrite")
+    return path
 
 
 def _inputs(records: Any, options: Options, store: StoreWriter) -> tuple[dict[Path, str], str, Options]:

@@ -5,12 +5,22 @@ from typing import Any
 
 import click
 
+from ...actors.settings import WORD_LISTS
 from .. import config
 from ..errors import DamagedError
 from ..query.export import FORMATS
 from ..query.timeline import Timeline
 from .output import printable, show_fields, show_json, show_rows
-from .shared_options import at_option, csv_option, json_option, k_option, setting_option, store_option
+from .shared_options import (
+    READING,
+    at_option,
+    csv_option,
+    given_flags,
+    json_option,
+    k_option,
+    setting_option,
+    store_option,
+)
 
 _files = click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False))
 
@@ -26,19 +36,22 @@ def status(store: Path, as_json: bool) -> None:
         fields["slices"] = f"{len(slices)}, from {slices[0]} to {slices[-1]}" if slices else 0
         fields |= {f"rejected: {reason}": count for reason, count in fields.pop("rejected_by_reason").items()}
         fields |= fields.pop("settings")
+        fields |= {name: len(fields[name]) for name in WORD_LISTS}
     show_fields(fields, as_json)
 
 
 @click.command()
-@click.argument("word")
+@click.argument("word", required=False)
+@click.option("--positive", multiple=True, metavar="WORD", help="A word to add.")
+@click.option("--negative", multiple=True, metavar="WORD", help="A word to take away.")
 @at_option
 @k_option
 @store_option
 @json_option
 @csv_option
-def similar(word: str, at: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
-    """The words nearest to WORD."""
-    show_rows(Timeline.open(store).similar(word, at, k), as_json, as_csv)
+def similar(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
+    """The words nearest to WORD, or to a sum such as: king --positive woman --negative man."""
+    show_rows(Timeline.open(store).similar(**arguments), as_json, as_csv)
 
 
 @click.command()
@@ -143,20 +156,16 @@ def evaluate_similarity(files: tuple[str, ...], at: str, store: Path, as_json: b
 @json_option
 @csv_option
 def evaluate_classification(
-    files: tuple[str, ...], label_field: str, store: Path, as_json: bool, as_csv: bool, **flags: str | None
+    files: tuple[str, ...], label_field: str, store: Path, as_json: bool, as_csv: bool, **flags: Any
 ) -> None:
     """Accuracy and macro-F1 of a linear classifier on past, current and future documents."""
-    options: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     show_rows(
-        Timeline.open(store).eval("classification", *files, label_field=label_field, **options),
+        Timeline.open(store).eval("classification", *files, label_field=label_field, **given_flags(flags)),
         as_json,
         as_csv,
     )
 
 
-evaluate_classification.params += [
-    setting_option(config.FIELDS[name])
-    for name in ("text_field", "time_field", "format", "encoding", "date_order")
-]
+evaluate_classification.params += [setting_option(config.FIELDS[name]) for name in READING]
 
 COMMANDS = (status, similar, align, similarity, export, verify, backup, evaluate)

@@ -1,4 +1,4 @@
-"""The commands that write a store."""
+"""The commands that read text."""
 
 import logging
 import signal
@@ -11,7 +11,15 @@ from .. import config
 from ..errors import DriftvecError
 from ..query.timeline import Timeline
 from .output import show_json, show_rows
-from .shared_options import json_option, setting_option, store_option
+from .shared_options import (
+    READING,
+    csv_option,
+    given_flags,
+    json_option,
+    k_option,
+    setting_option,
+    store_option,
+)
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +41,8 @@ def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False
         log.info("Learned %s and %s. Bad records set aside: %s.", *counts)
     else:
         log.info("Nothing new: the store has learned this input already.")
+    if summary.skipped:
+        log.info("Records skipped by --where, --since, --until or --sample: %s.", f"{summary.skipped:,}")
     if as_json:
         show_json({name: value for name, value in vars(summary).items() if name != "stopped_by"})
     if summary.stopped_by is not None:
@@ -54,19 +64,66 @@ def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False
 def run(sources: tuple[str, ...], store: Path, config_file: Path | None, as_json: bool, **flags: Any) -> None:
     """Learn dated text into a store, new or old.
 
-    A SOURCE is a file, folder or glob of JSON Lines, CSV, TSV or plain text, compressed or not. One may be
-    live: - for standard input, tcp://HOST:PORT to listen, or kafka://HOST:PORT/TOPIC. Files come first.
+    A SOURCE is a file, folder or glob of JSON Lines, CSV, TSV, Parquet or plain text, compressed or not. One
+    may be live: - for standard input, tcp://HOST:PORT to listen, or kafka://HOST:PORT/TOPIC.
+    Files come first.
     """
     given = config.read_toml(config_file) if config_file else {}
     _run(
         sources,
         store,
-        given | {name: value for name, value in flags.items() if value not in (None, ())},
+        given | given_flags(flags),
         as_json,
     )
 
 
 run.params.extend(setting_option(field) for field in config.FIELDS.values())
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The list to write."
+)
+@click.option(
+    "--min-count",
+    default=10,
+    show_default=True,
+    type=click.IntRange(1),
+    help="Documents that a phrase must be in.",
+)
+@click.option(
+    "--threshold",
+    default=0.5,
+    show_default=True,
+    type=click.FloatRange(0, 1),
+    help="Least score: 0 is chance, and 1 is never apart.",
+)
+@k_option
+@json_option
+@csv_option
+def phrases(
+    files: tuple[str, ...],
+    out: Path,
+    min_count: int,
+    threshold: float,
+    k: int,
+    as_json: bool,
+    as_csv: bool,
+    **flags: Any,
+) -> None:
+    """List the phrases in a sample of the files, for `run --phrases`, and show the commonest."""
+    from ..phrasing import find_phrases
+
+    if out.exists() and any(Path(file).exists() and out.samefile(file) for file in files):
+        raise DriftvecError(f"--out {out} is one of the input files. Name another")
+    rows = find_phrases(files, given_flags(flags), min_count, threshold)
+    out.write_text("".join(row["phrase"] + "\n" for row in rows), "utf-8")
+    log.info("Wrote %s phrases to %s.", f"{len(rows):,}", out)
+    show_rows(rows[:k], as_json, as_csv)
+
+
+phrases.params += [setting_option(config.FIELDS[name]) for name in (*READING, "tokenizer", "keep_case")]
 
 
 @click.command()
@@ -104,4 +161,4 @@ def demo(store: Path) -> None:
     click.echo(f"Open the report in a browser: {report}")
 
 
-COMMANDS = (run, demo)
+COMMANDS = (run, phrases, demo)

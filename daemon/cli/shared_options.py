@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ...actors.settings import HS_DEFAULTS
+from ...actors.settings import HS_DEFAULTS, WORD_LISTS
 from .. import config
 
 store_option = click.option(
@@ -17,6 +17,22 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 k_option = click.option("-k", default=10, show_default=True, type=click.IntRange(1), help="How many words.")
 at_option = click.option("--at", default="latest", show_default=True, metavar="SLICE", help="A slice's name.")
+# The options that say how to read files, and which of their records.
+READING = (
+    "text_field",
+    "time_field",
+    "format",
+    "encoding",
+    "date_order",
+    "where",
+    "since",
+    "until",
+    "sample",
+)
+
+
+def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value not in (None, ())}
 
 
 def setting_option(field: dataclasses.Field[Any]) -> click.Option:
@@ -25,11 +41,14 @@ def setting_option(field: dataclasses.Field[Any]) -> click.Option:
     if isinstance(default, bool):
         opposite = f"/--no-{flag[2:]}" if default else ""
         return click.Option([flag + opposite], is_flag=True, default=None, help=text)
-    if field.name == "stop_words":
+    if field.name in (*WORD_LISTS, "init_vectors"):
         return click.Option([flag], metavar="FILE", help=text)
     if isinstance(default, tuple):
         return click.Option(
-            [flag], multiple=True, metavar="WORD" if field.name == "watch" else "KEY=VALUE", help=text
+            [flag],
+            multiple=True,
+            metavar={"watch": "WORD", "where": "FIELD=VALUE"}.get(field.name, "KEY=VALUE"),
+            help=text,
         )
     choices = typing.get_args(field.type)
     with_hs = f", or {HS_DEFAULTS[field.name]} with hs" if field.name in HS_DEFAULTS else ""

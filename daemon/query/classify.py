@@ -1,5 +1,6 @@
 """GDWE's text-stream classification, with a linear classifier on mean vectors."""
 
+import contextlib
 import functools
 import zlib
 from collections import defaultdict
@@ -14,10 +15,11 @@ from ...actors.tokenizer import Tokenizer
 from ..errors import DriftvecError
 from ..options import Options
 from ..slices import SliceLength
+from ..sources.fields import field, folded
 from ..sources.formats import read_records
-from ..sources.paths import as_text, find_files, open_bytes
-from ..sources.protocol import RecordError
-from ..sources.records import RecordParser, field
+from ..sources.paths import find_files
+from ..sources.protocol import RecordError, UnwantedError
+from ..sources.records import RecordParser
 from ..store.snapshot import Snapshot
 
 _TEST_ONE_IN = 5
@@ -39,21 +41,11 @@ def read_labelled(
     """Records that a run would set aside, and those without a label, are passed over."""
     parser = RecordParser(options, length)
     for path, kind in find_files(map(str, files), options.format, None).items():
-        with open_bytes(path) as stream:
-            for raw in read_records(as_text(stream, 2**62, options.encoding), kind, str(path), options):
-                label = field(raw.value, label_field)
-                if (
-                    isinstance(raw.value, dict)
-                    and label is not None
-                    and (label := str(label).strip().casefold())
-                ):
-                    try:
-                        when, text = (
-                            parser.time(raw.value, f"{path}, line {raw.line}"),
-                            parser.text(raw.value),
-                        )
-                    except RecordError:
-                        continue
+        for raw in read_records(path, kind, options):
+            label = folded(str(value)) if (value := field(raw.value, label_field)) is not None else ""
+            if label and isinstance(raw.value, dict):
+                with contextlib.suppress(RecordError, UnwantedError):
+                    when, text = parser.document(raw.value, None, f"{path}, line {raw.line}")
                     yield Labelled(length.name(length.start(when)), label, text.decode())
 
 

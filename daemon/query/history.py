@@ -33,7 +33,7 @@ def history(reader: Reader, word: str, k: int) -> list[dict[str, Any]]:
                 "slice": snapshot.name,
                 "count": int(snapshot.counts[row]),
                 "neighbors": [
-                    snapshot.word(near) for near, _ in snapshot.nearest(snapshot.unit(row), k, skip=row)
+                    snapshot.word(near) for near, _ in snapshot.nearest(snapshot.unit(row), k, skip=[row])
                 ],
                 "drift": score,
                 "effect": effect,

@@ -109,9 +109,7 @@ class Reader:
 
     def row(self, snapshot: Snapshot, word: str) -> int | None:
         row = snapshot.row(word)
-        if row is None and len(words := self.tokenizer.words(word)) == 1:
-            return snapshot.row(words[0])
-        return row
+        return snapshot.row(self.tokenizer.term(word)) if row is None else row
 
     def require(self, snapshot: Snapshot, word: str) -> int:
         row = self.row(snapshot, word)
@@ -134,7 +132,7 @@ class Reader:
 
     def _unknown(self, word: str, where: str) -> UnknownWordError:
         words = self.tokenizer.words(word)
-        if len(words) != 1:
+        if len(words) != 1 and " ".join(words) not in self.manifest.settings.phrases:
             return UnknownWordError(
                 f"{word!r} is not one word: the store's tokenizer finds {words[:10]} in it"
             )

@@ -1,13 +1,14 @@
 """The reader of a store."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from ...actors.settings import WORD_LISTS
 from ..errors import DriftvecError
 from ..slices import SliceLength
 from ..store.manifest import Manifest
@@ -55,7 +56,8 @@ class Timeline:
             "lag_seconds": manifest.lag_seconds,
             "vocabulary": last.words if last else 0,
             "watch": list(manifest.watch),
-            "settings": asdict(manifest.settings) | {"stop_words": list(manifest.settings.stop_words)},
+            "settings": asdict(manifest.settings)
+            | {name: list(getattr(manifest.settings, name)) for name in WORD_LISTS},
         }
 
     def vector(self, word: str, at: Slice = "latest") -> np.ndarray:
@@ -63,11 +65,28 @@ class Timeline:
         snapshot = self._reader.snapshot(at)
         return snapshot.vectors[self._reader.require(snapshot, word)].copy()
 
-    def similar(self, word: str, at: Slice = "latest", k: int = 10) -> list[dict[str, Any]]:
-        """The nearest other words by cosine, each with its count in that slice."""
+    def similar(
+        self,
+        word: str | None = None,
+        at: Slice = "latest",
+        k: int = 10,
+        *,
+        positive: Iterable[str] = (),
+        negative: Iterable[str] = (),
+    ) -> list[dict[str, Any]]:
+        """The nearest other words by cosine, each with its count in that slice.
+
+        For an analogy, the unit vectors of `positive` are added, and those of `negative` taken away.
+        """
         snapshot = self._reader.snapshot(at)
-        row = self._reader.require(snapshot, word)
-        return _ranking(snapshot, snapshot.unit(row), k, skip=row)
+        added, taken = (
+            [self._reader.require(snapshot, own) for own in words]
+            for words in ([*([] if word is None else [word]), *_listed(positive)], _listed(negative))
+        )
+        if sorted(added) == sorted(taken):
+            raise DriftvecError("similar needs a word, or positive and negative words that do not cancel out")
+        total = sum(map(snapshot.unit, added)) - sum(map(snapshot.unit, taken))
+        return _ranking(snapshot, total / np.maximum(np.linalg.norm(total), 1e-30), k, skip=added + taken)
 
     def align(
         self, word: str, from_: Slice = "latest", to: Slice = "latest", k: int = 10
@@ -136,9 +155,7 @@ class Timeline:
         """Write one HTML page that needs no network. It covers `words`, and as many others as fit."""
         from ..report.page import write_report
 
-        return write_report(
-            self._reader, self._outside(out), span, [words] if isinstance(words, str) else words
-        )
+        return write_report(self._reader, self._outside(out), span, _listed(words))
 
     def eval(
         self,
@@ -177,13 +194,19 @@ class Timeline:
         return path
 
 
+def _listed(words: Iterable[str]) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)
+
+
 def _checked(k: int) -> int:
     if k < 1:
         raise DriftvecError(f"k must be at least 1, not {k}")
     return k
 
 
-def _ranking(snapshot: Snapshot, unit: np.ndarray, k: int, skip: int | None = None) -> list[dict[str, Any]]:
+def _ranking(
+    snapshot: Snapshot, unit: np.ndarray, k: int, skip: Collection[int] = ()
+) -> list[dict[str, Any]]:
     return [
         {"word": snapshot.word(row), "score": score, "count": int(snapshot.counts[row])}
         for row, score in snapshot.nearest(unit, _checked(k), skip)

@@ -24,7 +24,7 @@ def write_report(reader: Reader, path: Path, span: Slice | None, words: Iterable
     data = content(reader, list(map(reader.load, entries)), spelled)
 
     def read(name: str) -> str:
-        return (files(__package__) / name).read_text("utf-8")
+        return (files(str(__package__)) / name).read_text("utf-8")
 
     page = Template(read("page.html")).substitute(
         style=read("page.css"),

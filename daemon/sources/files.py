@@ -8,15 +8,17 @@ from typing import Any
 
 from tqdm import tqdm
 
+from ...actors.settings import Settings
 from ..errors import DriftvecError
 from ..options import Options
 from ..slices import EARLIEST, LATEST, SliceLength
 from .dates import date_in_name
 from .formats import read_records
 from .ledger import Entry, Ledger, Mark, path_key
-from .paths import as_text, open_bytes
-from .protocol import Batch, RecordError, Reject, parts, size_of
-from .records import RecordParser
+from .paths import open_bytes
+from .protocol import Batch, RecordError, Reject, UnwantedError, parts, size_of
+from .records import UNSPACED_ADVICE, RecordParser
+from .selection import Selection
 from .spool import Part, Spool
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,8 @@ class _File:
     end: int = 0  # of its last record
     usable: int = 0
     rejected: int = 0
+    skipped: int = 0
+    newly_skipped: int = 0  # by no earlier run
     first_reject: Reject | None = None
     first_new_slice: int = LATEST
 
@@ -50,13 +54,17 @@ class FileSource:
         self._scratch = scratch
         self._spool = Spool(scratch / "spool.sqlite")
         self._files: list[_File] = []
-        self.new_documents = self.new_size = 0
+        self.new_documents = self.new_size = self.new_bytes = 0
         self._is_stopping = False
 
     @property
     def rejected(self) -> int:
         """The bad records in these files, whichever run set them aside."""
         return sum(file.rejected for file in self._files)
+
+    @property
+    def skipped(self) -> int:
+        return sum(file.skipped for file in self._files)
 
     @property
     def first_reject(self) -> Reject | None:
@@ -100,6 +108,11 @@ class FileSource:
                     "or put that text in the open slice with --late learn"
                 )
         if not any(file.usable for file in self._files):
+            if self.skipped:
+                raise DriftvecError(
+                    f"none of the input's {self.skipped + self.rejected:,} records is usable and passes "
+                    "--where, --since, --until and --sample. Check their fields and values"
+                )
             reject = self.first_reject
             cause = f"{reject.source}, line {reject.line}: {reject.reason}" if reject else "It is empty"
             raise DriftvecError(f"the input has no usable record. {cause}")
@@ -139,37 +152,46 @@ class FileSource:
                 )
 
     def _read(self, number: int, file: _File) -> None:
-        named_time = date_in_name(file.path.name)
-        with open_bytes(file.path) as stream:
-            text = as_text(stream, file.entry.size, "" if file.name == PAIRS else self._options.encoding)
-            for raw in read_records(text, file.kind, file.name, self._options):
-                file.end = raw.end
-                try:
-                    slice_, document = self._document(raw.value, named_time, f"{file.name}, line {raw.line}")
-                except RecordError as error:
-                    reject = Reject.of(file.name, raw.line, error, raw.text)
-                    self._spool.add_reject(number, raw.end, reject)
-                    file.rejected, file.first_reject = file.rejected + 1, file.first_reject or reject
-                    continue
-                file.usable += 1
-                for index, part in enumerate(parts(document)):
-                    if not file.entry.has_learned(slice_, raw.end, index):
-                        self._spool.add(Part(slice_, number, raw.end, index, raw.line, part))
-                        self.new_documents += index == 0 or file.first_new_slice == LATEST
-                        self.new_size += size_of(part) if self._options.schedule != "constant" else 0
-                        file.first_new_slice = min(file.first_new_slice, slice_)
+        named_time = date_in_name(file.path.name) if file.kind == "text" else None
+        options = replace(self._options, encoding="") if file.name == PAIRS else self._options
+        earlier = [Selection.from_key(key) for key in {mark.selection for mark in file.entry.marks}]
+        for raw in read_records(file.path, file.kind, options, file.entry.size):
+            file.end = raw.end
+            try:
+                if isinstance(raw.value, RecordError):
+                    raise raw.value.with_traceback(None)
+                when, text = self._parser.document(raw.value, named_time, f"{file.name}, line {raw.line}")
+            except UnwantedError:
+                file.skipped, file.newly_skipped = (
+                    file.skipped + 1,
+                    file.newly_skipped + (raw.end > file.entry.checked),
+                )
+                continue
+            except RecordError as error:
+                reject = Reject.of(file.name, raw.line, error, raw.text or str(raw.value))
+                self._spool.add_reject(number, raw.end, reject)
+                file.rejected, file.first_reject = file.rejected + 1, file.first_reject or reject
+                continue
+            file.usable += 1
+            slice_ = self._length.start(when)
+            keys = [old.key for old in earlier if old.matches(raw.value) and old.keeps(when, text)]
+            for index, part in enumerate(parts(text)):
+                if not file.entry.has_learned(slice_, raw.end, index, keys):
+                    self._spool.add(Part(slice_, number, raw.end, index, raw.line, part))
+                    self.new_documents += index == 0 or file.first_new_slice == LATEST
+                    self.new_bytes += len(part)
+                    self.new_size += size_of(part) if self._options.schedule != "constant" else 0
+                    file.first_new_slice = min(file.first_new_slice, slice_)
         if file.usable and not file.entry.marks:
             file.entry.checked = 0  # Nothing in it could be used last time, so it is being read another way.
 
-    def _document(self, value: Any, named_time: int | None, place: str) -> tuple[int, bytes]:
-        if isinstance(value, RecordError):
-            raise value.with_traceback(None)
-        if not isinstance(value, str):
-            text = self._parser.text(value)
-            return self._length.start(self._parser.time(value, place)), text
-        if named_time is None:
-            raise RecordError("bad_time", "plain text takes its date from the file's name, such as 1990.txt")
-        return self._length.start(self._parser.not_future(named_time)), self._parser.encoded(value)
+    def check_spacing(self, settings: Settings, is_chosen: bool) -> None:
+        """is_chosen: whether the user or the store has settled the tokenizer."""
+        count, texts = self._parser.unspaced, self._parser.texts
+        if count and settings.tokenizer != "characters":
+            if 2 * count > texts and not is_chosen:
+                raise DriftvecError(f"the text is {UNSPACED_ADVICE}")
+            log.warning("%s of %s texts are %s", f"{count:,}", f"{texts:,}", UNSPACED_ADVICE)
 
     def seek(self, position: Any, open_slice: int | None) -> None:
         self._ledger = Ledger(position)
@@ -183,7 +205,14 @@ class FileSource:
         self._parts: Iterator[Part] = (
             part
             for part in self._spool.parts()
-            if not self._entries[part.file].has_learned(part.slice, part.end, part.part)
+            if not self._entries[part.file].has_learned(
+                part.slice, part.end, part.part, [self._parser.selection.key]
+            )
+        )
+        self._uncounted = sum(
+            file.newly_skipped
+            for file, entry in zip(self._files, self._entries, strict=True)
+            if entry.checked < file.end
         )
         self._last: Part | None = None
         self._next = next(self._parts, None)
@@ -192,6 +221,7 @@ class FileSource:
         if self._next is None or self._is_stopping:
             return None
         batch = Batch(max(self._next.slice, self._open_slice))
+        batch.skipped, self._uncounted = self._uncounted, 0
         while self._next and self._next.slice <= batch.slice and batch.size < size:
             batch.add(self._next.text, self._next.part == 0, self._next.slice < batch.slice)
             self._last, self._next = self._next, next(self._parts, None)
@@ -201,18 +231,18 @@ class FileSource:
 
     def mark(self) -> tuple[Any, Iterable[Reject]]:
         rejects = self._spool.rejects([entry.checked for entry in self._entries])
-        last = self._last
+        last, key = self._last, self._parser.selection.key
         for number, (file, entry) in enumerate(zip(self._files, self._entries, strict=True)):
             entry.checked = max(entry.checked, file.end)
-            if not file.usable:
+            if not file.usable and not file.skipped:
                 continue
             if self._next is None:
-                entry.add_mark(Mark(file.end, LATEST, _END, 0))
+                entry.add_mark(Mark(file.end, LATEST, _END, 0, key))
             elif last is None:
-                entry.add_mark(Mark(file.end, EARLIEST, 0, 0))
+                entry.add_mark(Mark(file.end, EARLIEST, 0, 0, key))
             else:
                 end = last.end if number == last.file else _END if number < last.file else 0
-                entry.add_mark(Mark(file.end, last.slice, end, last.part if number == last.file else 0))
+                entry.add_mark(Mark(file.end, last.slice, end, last.part if number == last.file else 0, key))
         return self._ledger.position(), rejects
 
     def release(self, newest: Any, oldest: Any) -> None:

@@ -1,4 +1,4 @@
-"""The readers of JSON Lines, CSV, TSV and plain text."""
+"""A file's records, and the readers of JSON Lines, CSV, TSV and plain text."""
 
 import csv
 import json
@@ -6,12 +6,15 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
 from ..errors import DriftvecError
 from ..options import Options
+from .fields import folded
+from .paths import as_text, open_bytes
 from .protocol import RecordError
-from .records import as_object, folded, parse_json
+from .records import as_object, parse_json
 
 MAX_RECORD = 128 << 20  # characters; text8, one line of 100 million, fits
 _MAX_LINES_ABOVE_HEADER = 100
@@ -28,13 +31,21 @@ class Raw:
     value: dict[str, Any] | str | RecordError  # its fields, bare text, or why it cannot be read
 
 
-def read_records(stream: IO[str], kind: str, name: str, options: Options) -> Iterator[Raw]:
-    lines = _lines(stream)
-    if kind == "jsonl":
-        return _json_records(lines, name)
-    if kind == "text":
-        return (line for line in lines if line.text.strip())
-    return _table_records(lines, "\t,;|" if kind == "tsv" else ",;\t|", name, options)
+def read_records(path: Path, kind: str, options: Options, size: int = 2**62) -> Iterator[Raw]:
+    """Those in the first `size` bytes of its content. Parquet's rows are numbered in place of lines."""
+    if kind == "parquet":
+        from .parquet import parquet_rows
+
+        yield from (Raw(n, n, "", row) for n, row in enumerate(parquet_rows(path, MAX_RECORD), 1))
+        return
+    with open_bytes(path) as stream:
+        lines = _lines(as_text(stream, size, options.encoding))
+        if kind == "jsonl":
+            yield from _json_records(lines, str(path))
+        elif kind == "text":
+            yield from (line for line in lines if line.text.strip())
+        else:
+            yield from _table_records(lines, "\t,;|" if kind == "tsv" else ",;\t|", str(path), options)
 
 
 def _lines(stream: IO[str]) -> Iterator[Raw]:

@@ -15,6 +15,7 @@ from ..options import Options
 from .feed import MAX_MESSAGE_BYTES, Lane, Message
 from .kafka_settings import KafkaSettings
 from .kafka_survey import Survey, Surveyor
+from .selection import Selection
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class KafkaFeed:
         self.fetched_until = -math.inf
         self._offsets: dict[int, int] = {}
         self._partitions: dict[int, _Partition] = {}
-        self._surveyor = Surveyor(self._settings)
+        self._surveyor = Surveyor(self._settings, Selection.of(options).since)
         self._consumer: Any = self._surveyor.client(Consumer)
         self._survey: Survey | None = None
         self._surveyor.start()
@@ -82,7 +83,8 @@ class KafkaFeed:
         for number, (first, end) in survey.ranges.items():
             partition = self._partitions.get(number)
             if partition is None:
-                partition = self._partitions[number] = _Partition(self._offsets.get(number, first), -1)
+                offset = max(self._offsets.get(number, first), survey.starts.get(number, 0))
+                partition = self._partitions[number] = _Partition(offset, -1)
                 self.lanes[number] = Lane(f"{self.label} partition {number}")
                 self._consumer.incremental_assign([self._at(number, partition.fetched)])
             elif partition.failed_at is not None and survey.time > partition.failed_at:

@@ -4,10 +4,12 @@ A consumer cannot tell a quiet topic from a broker that has stopped answering, a
 partitions. A survey tells both.
 """
 
+import contextlib
 import logging
 import math
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +30,7 @@ _COMPLAINT_SECONDS = 60.0
 class Survey:
     time: float  # when it began
     ranges: dict[int, tuple[int, int]]  # each partition's first offset, and the one after its last
+    starts: dict[int, int]  # all before these offsets is older than --since
 
 
 class _Relay(logging.Handler):
@@ -41,8 +44,9 @@ class _Relay(logging.Handler):
 
 
 class Surveyor:
-    def __init__(self, settings: KafkaSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: KafkaSettings, since: int) -> None:
+        self._settings, self._since = settings, since
+        self._starts: dict[int, int] = {}
         self.latest: Survey | None = None  # None while the topic cannot be reached
         self._complained_at: dict[str, float] = {}
         self._stopped = threading.Event()
@@ -96,14 +100,30 @@ class Surveyor:
         if topic.error is not None:
             raise KafkaException(topic.error)
         firsts, ends = (
-            {
-                partition.partition: future.result().offset
-                for partition, future in self._admin.list_offsets(
-                    {TopicPartition(name, number): spec for number in topic.partitions},
-                    isolation_level=IsolationLevel.READ_COMMITTED,
-                    request_timeout=_TIMEOUT_SECONDS,
-                ).items()
-            }
-            for spec in (OffsetSpec.earliest(), OffsetSpec.latest())
+            self._ask(topic.partitions, spec) for spec in (OffsetSpec.earliest(), OffsetSpec.latest())
         )
-        return Survey(started, {number: (firsts[number], ends[number]) for number in topic.partitions})
+        ranges = {number: (firsts[number].offset, ends[number].offset) for number in topic.partitions}
+        if self._since > 0 and (new := ranges.keys() - self._starts.keys()):
+            self._starts = self._starts | {number: self._start(number, ranges[number][1]) for number in new}
+        return Survey(started, ranges, self._starts)
+
+    def _start(self, number: int, end: int) -> int:
+        found = self._ask([number], OffsetSpec.for_timestamp(1000 * self._since))[number].offset
+        # No offset is the answer when all is older, and also from a broker that cannot search by time.
+        with contextlib.suppress(KafkaException):
+            if (
+                found
+                < 0
+                <= self._ask([number], OffsetSpec.max_timestamp())[number].timestamp
+                < 1000 * self._since
+            ):
+                return end
+        return max(found, 0)
+
+    def _ask(self, numbers: Iterable[int], spec: Any) -> dict[int, Any]:
+        futures = self._admin.list_offsets(
+            {TopicPartition(self._settings.topic, number): spec for number in numbers},
+            isolation_level=IsolationLevel.READ_COMMITTED,
+            request_timeout=_TIMEOUT_SECONDS,
+        )
+        return {partition.partition: future.result() for partition, future in futures.items()}

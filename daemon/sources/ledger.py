@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -13,16 +14,25 @@ _BLOCK = 1 << 20
 class Mark(NamedTuple):
     """Of the file's first `within` characters, all up to this slice, record and part has been learned.
 
-    Files are learned by slice, so what has been learned of an unsorted file is not a prefix of it.
+    Files are learned by slice, so what has been learned of an unsorted file is not a prefix of it. A mark
+    speaks only of the records in its selection, so a run with a wider one learns the others.
     """
 
     within: int
     slice: int
     end: int
     part: int
+    selection: str
 
     def covers(self, slice_: int, end: int, part: int) -> bool:
-        return end <= self.within and (slice_, end, part) <= self[1:]
+        return end <= self.within and (slice_, end, part) <= self[1:4]
+
+    def includes(self, other: "Mark") -> bool:
+        return (
+            self.selection in ("", other.selection)
+            and self.within >= other.within
+            and self[1:4] >= other[1:4]
+        )
 
 
 @dataclass
@@ -36,12 +46,13 @@ class Entry:
     checked: int = 0  # the rejects up to this character are in the store
     marks: list[Mark] = field(default_factory=list)
 
-    def has_learned(self, slice_: int, end: int, part: int) -> bool:
-        return any(mark.covers(slice_, end, part) for mark in self.marks)
+    def has_learned(self, slice_: int, end: int, part: int, selections: Collection[str]) -> bool:
+        """selections: the keys of those that have this record."""
+        return any(mark.selection in selections and mark.covers(slice_, end, part) for mark in self.marks)
 
     def add_mark(self, new: Mark) -> None:
-        if not any(old.within >= new.within and old[1:] >= new[1:] for old in self.marks):
-            self.marks = [old for old in self.marks if old.within > new.within or old[1:] > new[1:]] + [new]
+        if not any(old.includes(new) for old in self.marks):
+            self.marks = [old for old in self.marks if not new.includes(old)] + [new]
 
 
 class Ledger:

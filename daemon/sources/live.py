@@ -12,8 +12,8 @@ from typing import IO, Any
 from ..options import Options
 from ..slices import EARLIEST, SliceLength
 from .feed import Feed, Lane
-from .protocol import Batch, Reading, RecordError, Reject, parts
-from .records import RecordParser
+from .protocol import Batch, Reading, RecordError, Reject, UnwantedError, parts
+from .records import UNSPACED_ADVICE, RecordParser
 from .watermark import Watermark
 
 log = logging.getLogger(__name__)
@@ -56,13 +56,16 @@ class LiveSource:
     Its position is the feed's offsets, together with the waiting documents and the watermark's votes.
     """
 
-    def __init__(self, feed: Feed, options: Options, length: SliceLength, scratch: Path) -> None:
+    def __init__(
+        self, feed: Feed, options: Options, length: SliceLength, scratch: Path, needs_spaces: bool = False
+    ) -> None:
         self.name = feed.name
         self._feed, self._length, self._scratch = feed, length, scratch
         self._parser = RecordParser(options, length)
         self._rejects: IO[bytes] | None = None
         self._is_stopping = False
         self._lag = 0.0
+        self._warns_of_spacing = needs_spaces
 
     def seek(self, position: Any, open_slice: int | None) -> None:
         position = position or {}
@@ -110,6 +113,9 @@ class LiveSource:
                 break
             else:
                 return None
+        if self._warns_of_spacing and self._parser.unspaced:
+            self._warns_of_spacing = False
+            log.warning("%s has text that is %s", feed.label, UNSPACED_ADVICE)
         if batch.accepted:
             self._lag = max(time.time() - self._watermark.time(), 0)
         is_behind = any(lane.is_behind for lane in feed.lanes.values())
@@ -149,6 +155,9 @@ class LiveSource:
             self._place = f"{lane.label}, message {message.number}"
             try:
                 document = self._parser.message(message)
+            except UnwantedError:
+                batch.skipped += 1
+                continue
             except RecordError as error:
                 self._reject(Reject.of(lane.label, message.number, error, message.content))
                 continue

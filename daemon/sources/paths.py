@@ -27,6 +27,7 @@ _FORMATS = {
     ".tsv": "tsv",
     ".tab": "tsv",
     ".txt": "text",
+    ".parquet": "parquet",
 }
 
 
@@ -70,6 +71,8 @@ def _walk(path: Path, store: Path | None) -> Iterator[Path]:
 
 
 def _format_of(path: Path) -> str | None:
+    if path.suffix.lower() == ".zst" and len(path.suffixes) == 1:
+        return "jsonl"  # as Reddit's dumps are named
     if path.suffix.lower() in _COMPRESSED:
         path = path.with_suffix("")
     return _FORMATS.get(path.suffix.lower())

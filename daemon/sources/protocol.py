@@ -46,6 +46,10 @@ class RecordError(ValueError):
         self.kind = kind
 
 
+class UnwantedError(Exception):
+    """The run's selection passes over this record."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """How a live source stands."""
@@ -64,6 +68,7 @@ class Batch:
     size: int = 0  # about the number of tokens
     documents: int = 0
     late: int = 0
+    skipped: int = 0  # records that the selection passed over
     ends_slice: bool = False  # no more text is waiting for this slice
     is_partial: bool = False  # cut short by the timer
     messages: int = 0  # taken from the source, good or bad

@@ -7,19 +7,23 @@ from typing import Any
 
 import msgpack
 
+from ...actors.tokenizer import UNSPACED
 from ..errors import DriftvecError
 from ..options import Options
 from ..slices import SliceLength
 from .dates import readings
 from .feed import MAX_MESSAGE_BYTES, Message
-from .protocol import RecordError
+from .fields import field
+from .protocol import RecordError, UnwantedError
+from .selection import Selection
 
 _FUTURE_ALLOWANCE = 86400  # more than any time zone is ahead of UTC
+_CHECKED_FOR_SPACES = 300  # characters of each text
 
-
-def folded(name: str) -> str:
-    """A field's name, as it is compared."""
-    return name.strip().casefold()
+UNSPACED_ADVICE = (
+    "written without spaces between words, as Chinese, Japanese and Thai are, so whole clauses would count "
+    "as words. Put spaces between the words first, or use --tokenizer characters"
+)
 
 
 def parse_json(line: str) -> dict[str, Any]:
@@ -45,28 +49,17 @@ def as_object(record: Any) -> dict[str, Any]:
     return record
 
 
-def field(record: Any, name: str) -> Any:
-    """The value of a field, whatever its letter case, or None. `a.b` is field b of field a."""
-    if not isinstance(record, Mapping):
-        return None
-    if name in record:
-        return record[name]
-    for key, value in record.items():
-        if isinstance(key, str) and folded(key) == folded(name):
-            return value
-    outer, dot, inner = name.partition(".")
-    return field(field(record, outer), inner) if dot else None
-
-
 class RecordParser:
     """Reads the text and the date of records. Both raise RecordError for a record that must be set aside."""
 
     def __init__(self, options: Options, length: SliceLength) -> None:
         self._options = options
         self._length = length
+        self.selection = Selection.of(options)
+        self.texts = self.unspaced = 0
 
     def message(self, message: Message) -> tuple[int, bytes] | None:
-        """The date and text of a live message, or None if it is blank."""
+        """The date and text of a live message, or None if it is blank. Raises UnwantedError too."""
         if message.is_oversized:
             raise RecordError("oversized", f"it is longer than {MAX_MESSAGE_BYTES:,} bytes")
         if not message.content:
@@ -81,21 +74,35 @@ class RecordParser:
                 raise self._undecodable() from None
             if not line:
                 return None
-            if format == "text" or (format == "auto" and line[0] != "{"):
-                return self.not_future(int(message.time)), self.encoded(line)
-            record = parse_json(line)
-        text = self.text(record)
-        if field(record, self._options.time_field) is None:
-            return self.not_future(int(message.time)), text
+            is_bare = format == "text" or (format == "auto" and line[0] != "{")
+            record = line if is_bare else parse_json(line)
+        is_dated = field(record, self._options.time_field) is not None
         try:
-            return self.time(record, "its date"), text
+            return self.document(record, None if is_dated else int(message.time), "its date")
         except DriftvecError as error:
             raise RecordError("bad_time", str(error)) from None
+
+    def document(self, record: Mapping[str, Any] | str, when: int | None, place: str) -> tuple[int, bytes]:
+        """when: its date, unless its fields give that. Raises UnwantedError if it is not selected."""
+        if not self.selection.matches(record):
+            raise UnwantedError
+        text = self.encoded(record) if isinstance(record, str) else self.text(record)
+        if when is None:
+            if isinstance(record, str):
+                raise RecordError(
+                    "bad_time", "plain text takes its date from the file's name, such as 1990.txt"
+                )
+            when = self.time(record, place)
+        if not self.selection.keeps(when, text):
+            raise UnwantedError
+        return self.not_future(when), text
 
     def text(self, record: Mapping[str, Any]) -> bytes:
         text = field(record, self._options.text_field)
         if text is None:
             raise _missing(record, self._options.text_field, "--text-field")
+        if isinstance(text, bytes):
+            text = text.decode(self._options.encoding or "utf-8", "surrogateescape")
         if not isinstance(text, str):
             raise RecordError("no_text", f"its field {self._options.text_field!r} is not text")
         return self.encoded(text)
@@ -103,6 +110,8 @@ class RecordParser:
     def encoded(self, text: str) -> bytes:
         if not text or text.isspace():
             raise RecordError("no_text", "its text is empty")
+        self.texts += 1
+        self.unspaced += not text.isascii() and bool(UNSPACED.search(text, 0, _CHECKED_FOR_SPACES))
         try:
             if "\0" not in text:
                 return text.encode()
@@ -130,7 +139,7 @@ class RecordParser:
             raise DriftvecError(
                 f"{place}: {value!r} may have its day or its month first. Say which: --date-order dmy or mdy"
             )
-        return self.not_future(min(times))
+        return min(times)
 
     def not_future(self, when: int) -> int:
         # One such record would close every slice up to its date.

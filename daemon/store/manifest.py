@@ -4,7 +4,7 @@ import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath
 
-from ...actors.settings import Settings
+from ...actors.settings import WORD_LISTS, Settings
 from ..errors import DamagedError, DriftvecError
 from .arrayfile import ArrayFile, encode
 
@@ -42,6 +42,7 @@ class Counters:
     tokens: int = 0
     rejected: int = 0
     late: int = 0
+    skipped: int = 0  # records that a selection passed over when they were first read
     waiting: int = 0  # of the documents, those that came ahead of their slice and are not learned yet
     lost: int = 0
     rejected_by_reason: dict[str, int] = field(default_factory=dict)
@@ -66,7 +67,7 @@ class Manifest:
                 f"there is no store at {store}. Make one with: driftvec run FILE --store {store}"
             )
         meta = ArrayFile(store / MANIFEST).meta
-        settings = meta["settings"] | {"stop_words": tuple(meta["settings"]["stop_words"])}
+        settings = meta["settings"] | {name: tuple(meta["settings"][name]) for name in WORD_LISTS}
         unknown = settings.keys() - Settings.__dataclass_fields__.keys()
         if unknown:
             raise DriftvecError(

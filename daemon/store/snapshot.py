@@ -1,6 +1,7 @@
 """A slice's words, vectors and counts."""
 
 import functools
+from collections.abc import Collection
 from itertools import repeat
 
 import numpy as np
@@ -89,9 +90,10 @@ class Snapshot:
             )
         return np.concatenate(found)
 
-    def nearest(self, unit: np.ndarray, k: int, skip: int | None = None) -> list[tuple[int, float]]:
+    def nearest(self, unit: np.ndarray, k: int, skip: Collection[int] = ()) -> list[tuple[int, float]]:
         """The rows with the greatest cosine to a unit vector, best first, with those cosines."""
         scores = self.cosines(unit)
-        best = np.argpartition(-scores, k)[: k + 1] if k + 1 < len(scores) else np.arange(len(scores))
+        most = k + len(skip)
+        best = np.argpartition(-scores, most)[:most] if most < len(scores) else np.arange(len(scores))
         best = best[np.lexsort((best, -scores[best]))]
-        return [(row, float(scores[row])) for row in best.tolist() if row != skip][:k]
+        return [(row, float(scores[row])) for row in best.tolist() if row not in skip][:k]

@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 _LOCK, _SCRATCH = "lock", "scratch"
 _SMALL_REJECTS_BYTES = 1 << 18
+# In place of the actors' states, a first checkpoint may hold the words and vectors to start from.
+GIVEN = "given"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Progress:
     basis_size: int = 0  # `size` when the last one was
     basis_slices: int = 0  # slices closed since
     finished: bool = False  # the input ended here, and the open slice's snapshot has had all its passes
+    started_from: str = ""  # the name of the file that gave the first vectors
     lag_seconds: float | None = None
     counters: Counters = field(default_factory=Counters)
     positions: dict[str, Any] = field(default_factory=dict)  # of each source that the store has read

@@ -22,7 +22,7 @@ from .schedule import Schedule, is_basis_due
 
 log = logging.getLogger(__name__)
 
-# While text is waiting, checkpoints are spaced out so that writing them takes no more than this share of the time.
+# While text is waiting, checkpoints are spaced out so that writing them takes at most this share of the time.
 _CHECKPOINT_SHARE = 0.03
 _OBSERVE_SECONDS = 1.0
 
@@ -98,6 +98,7 @@ class RoundLoop:
         counters.documents += batch.accepted
         counters.waiting += batch.accepted - batch.documents
         counters.late += batch.late
+        counters.skipped += batch.skipped
         counters.lost += batch.lost
         progress.lag_seconds = batch.reading.lag_seconds if batch.reading else None
         self._vitals.reading = batch.reading

@@ -23,6 +23,7 @@ from ...actors.settings import Settings
 from ...actors.shard import Shard
 from ...actors.tree import Tree
 from ...actors.usage import Usage
+from ..store.writer import GIVEN
 
 Ref = Any  # ray.ObjectRef
 
@@ -183,6 +184,10 @@ class Pipeline:
         return states | {name: actor.state.remote() for name, actor in self._keepers.items()}
 
     def restore(self, states: dict[str, State]) -> list[Ref]:
+        if given := states.get(GIVEN):
+            vectors = ray.put(given["vectors"])
+            done = [self._shard(group).start_from.remote(group, vectors) for group in self._groups]
+            return [*done, self._ingest.start_from.remote(given["words"])]
         done = [self._shard(group).restore.remote(group, states[f"group{group}"]) for group in self._groups]
         done += [self._usage(group).restore.remote(group, states[f"usage{group}"]) for group in self._groups]
         done += [usage.restore_bases.remote(states["bases"]) for usage in self._usages]

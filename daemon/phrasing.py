@@ -1,0 +1,45 @@
+"""Finding phrases in a sample of files."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..actors.messages import Texts
+from ..actors.phrases import Phrases, collocations
+from ..actors.sampler import Sampler
+from . import config
+from .slices import SliceLength
+from .sources.files import FileSource
+from .sources.paths import find_files
+from .sources.selection import Selection
+
+SAMPLE_BYTES = 128 << 20
+_PASSES = 2  # the second joins what the first found, so a phrase has up to four words
+
+
+def find_phrases(
+    names: Iterable[str], given: Mapping[str, Any], min_count: int, threshold: float
+) -> list[dict[str, Any]]:
+    """The commonest first."""
+    given_settings, options = config.split(given)
+    settings, texts = config.settle(given_settings, None), []
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        contextlib.closing(FileSource(options, SliceLength.parse("1y"), Path(scratch))) as files,
+    ):
+        files.scan(find_files(names, options.format, None), None, None)
+        files.check_spacing(settings, "tokenizer" in given)
+        files.seek(None, None)
+        sample = Selection(sample=min(SAMPLE_BYTES / files.new_bytes, 1))
+        while batch := files.next_batch(settings.round_tokens):
+            texts += [text for text in batch.texts if sample.keeps(batch.slice, text)]
+    chunk, found = Sampler(settings).tokenize(Texts.of(texts)), {}
+    for _ in range(_PASSES):
+        pairs = collocations(chunk, min_count, threshold)
+        for phrase, count, score in pairs:
+            found.setdefault(phrase.replace(" ", "_"), {"count": count, "score": score})
+        chunk = Phrases(phrase for phrase, _, _ in pairs).join(chunk)
+    rows = [{"phrase": phrase} | measures for phrase, measures in found.items()]
+    return sorted(rows, key=lambda row: (-row["count"], row["phrase"]))[: config.MAX_PHRASES]
