@@ -1,13 +1,17 @@
 # Each target makes its own virtual environment. PYTHON must be 3.11 or newer.
 PYTHON ?= python3
+PYTEST = .venv-test/bin/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv-demo/installed
 	.venv-demo/bin/driftvec demo
 
 test: .venv-test/installed
-	.venv-test/bin/pytest
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv-test/installed
+	$(PYTEST) -m slow
 
 lint: .venv-test/installed
 	.venv-test/bin/pip install --quiet --editable '.[lint]'

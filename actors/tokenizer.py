@@ -62,6 +62,9 @@ class Tokenizer:
         else:
             # NFKC would spell the trade mark sign as letters and glue them to the word before it.
             text = unicodedata.normalize("NFKC", text.replace("™", " ").translate(_PLAIN))
+            text = text.replace("\u0e4d\u0e32", "\u0e33").replace(
+                "\u0ecd\u0eb2", "\u0eb3"
+            )  # and splits this vowel
             text = _CHARACTER.sub(r" \g<0> ", text) if self.splits_characters else text
             found = _WORD.findall(self._cased(text))
         return [word for word in found if 0 < len(word) <= MAX_WORD_LENGTH]

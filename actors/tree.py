@@ -40,7 +40,7 @@ class Tree:
         fresh = [round_.fresh[round_.fresh % groups == group] // groups for group in range(groups)]
         self.codes, reset = map(list, zip(*map(_grown, old, own, fresh), strict=True))
 
-        self._statistics["tree_staleness_bits"] = staleness = self._excess(own) - self._least_excess
+        self._statistics["tree_staleness"] = staleness = self._excess(own) - self._least_excess
         is_due = not len(old[0].leaves) or (
             settings.rebuild and (self._is_due or staleness > settings.stale_bits)
         )

@@ -6,36 +6,52 @@ from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from driftvec.actors.settings import Settings
+from driftvec.actors.usage import Usage
+from driftvec.daemon.store.snapshot import Snapshot, snapshot_arrays
 from driftvec.daemon.training.pipeline import Layout, Pipeline
 
 
 class _Handle:
     """Looks like an actor's handle, but a call runs at once and returns its value."""
 
-    def __init__(self, actor: Any, seconds: Counter[str]) -> None:
-        self.actor, self._seconds = actor, seconds
+    def __init__(self, actor: Any, seconds: Counter[str], on_result: Callable[[str, Any], object]) -> None:
+        self.actor, self._seconds, self._on_result = actor, seconds, on_result
 
     def __getattr__(self, name: str) -> Any:
-        method: Callable[..., Any] = getattr(self.actor, name)
+        stage = type(self.actor).__name__
 
         def call(*arguments: Any) -> Any:
+            if self.actor is None:
+                return None
             started = time.process_time()
-            result = method(*arguments)
-            self._seconds[f"{type(self.actor).__name__}.{name}"] += time.process_time() - started
+            result = getattr(self.actor, name)(*arguments)
+            self._seconds[f"{stage}.{name}"] += time.process_time() - started
+            self._on_result(stage, result)
             return result
 
         return SimpleNamespace(remote=call, options=lambda **_: SimpleNamespace(remote=call))
 
 
 class InlinePipeline(Pipeline):
-    def __init__(self, settings: Settings) -> None:
+    """The usage actor has no part in the vectors, so it is left out unless asked for."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        has_usage: bool = False,
+        on_result: Callable[[str, Any], object] = lambda *_: None,
+    ) -> None:
         self.settings, self.rounds = settings, 0
         self.seconds: Counter[str] = Counter()  # by actor and method
+        self._has_usage, self._on_result = has_usage, on_result
         super().__init__(settings, Layout(1, 1, 1), [], [])
 
     def _start(self, kind: type, turn: int, *arguments: Any) -> Any:
-        handle = _Handle(kind(*arguments), self.seconds)
+        actor = kind(*arguments) if self._has_usage or kind is not Usage else None
+        handle = _Handle(actor, self.seconds, self._on_result)
         self._actors.append((kind.__name__.lower(), handle))
         return handle
 
@@ -46,6 +62,30 @@ class InlinePipeline(Pipeline):
         for batch in rounds_of(documents, self.settings.round_tokens):
             self.learn(self.rounds, batch, ends_batch=True)
             self.rounds += 1
+
+    def learn_slice(self, name: str, documents: list[bytes]) -> Snapshot:
+        self.learn_all(documents)
+        for index in list(range(self.buffered_rounds())) * (self.settings.passes - 1):
+            self.revisit(self.rounds, index)
+            self.rounds += 1
+        snapshot = self.vectors(name)
+        self.close_slice()
+        return snapshot
+
+    def vectors(self, name: str) -> Snapshot:
+        lexicon, *groups = self.snapshot()
+        return Snapshot(name, snapshot_arrays(lexicon, groups))
+
+
+def snapshot_of(name: str, words: list[str], vectors: np.ndarray) -> Snapshot:
+    spellings = np.frombuffer("\n".join(["", *words, ""]).encode(), np.uint8)
+    return Snapshot(name, {"words": spellings, "vectors": vectors})
+
+
+def procrustes(vectors: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The rotation that takes the vectors nearest to the targets."""
+    left, _, right = np.linalg.svd(vectors.T @ targets)
+    return left @ right
 
 
 def rounds_of(documents: list[bytes], size: int) -> Iterator[list[bytes]]:

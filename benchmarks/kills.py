@@ -28,7 +28,16 @@ from driftvec.daemon.errors import TransientError
 from driftvec.daemon.training.embedded import embedded_ray
 from harness import DRIFTVEC, Cluster, Daemon, Kafka, free_port, kill_all, send
 
-VICTIMS = ("driver", "raylet", "ray::Ingest", "ray::Graph", "ray::Sampler", "ray::Learner", "ray::Shard")
+VICTIMS = (
+    "driver",
+    "raylet",
+    "ray::Ingest",
+    "ray::Graph",
+    "ray::Sampler",
+    "ray::Learner",
+    "ray::Shard",
+    "ray::Usage",
+)
 FLAGS = ["--passes=2", "--checkpoint-seconds=1"]
 LIVE_FLAGS = [*FLAGS, "--min-count=1", "--slice=1d", "--round-tokens=20000", "--partition-idle-seconds=1"]
 

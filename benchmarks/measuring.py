@@ -1,20 +1,25 @@
 """What the benchmarks share: running commands, watching their memory, and reporting against targets."""
 
 import contextlib
+import functools
 import gzip
 import hashlib
+import json
 import os
 import platform
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
+from driftvec.actors.tokenizer import Tokenizer
 from harness import family
 
 MEASURED_SETTINGS = ["--slice", "1y", "--passes", "1", "--no-progress"]
+PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 
 
 @dataclass(frozen=True)
@@ -25,14 +30,15 @@ class Measured:
 
 
 def measure(command: list[str | Path], watch_memory: bool = False, **environment: str) -> Measured:
-    """Reading the memory of a dozen processes takes time of its own, so a timed run does without."""
+    """Reading the memory of a dozen processes takes time of its own, so a short timed run does without."""
     started, peak = time.perf_counter(), 0
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
     ) as process:
         while watch_memory and process.poll() is None:
+            spent = time.process_time()
             peak = max(peak, proportional_set_size(process.pid))
-            time.sleep(0.2)
+            time.sleep(min(10 * (time.process_time() - spent) + 0.1, 1))
         output = process.communicate()[0]
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
@@ -54,6 +60,17 @@ def nyt_lines(data: Path) -> list[bytes]:
     return [line for file in files for line in gzip.decompress(file.read_bytes()).splitlines()]
 
 
+@functools.cache
+def nyt_years(data: Path) -> dict[int, list[bytes]]:
+    """Each year's articles as driftvec's tokens, so that peers learn the same text."""
+    tokenizer, years = Tokenizer(), {}
+    words = functools.cache(tokenizer.words)
+    for record in map(json.loads, nyt_lines(data)):
+        text = " ".join(word for piece in record["text"].split() for word in words(piece))
+        years.setdefault(int(str(record["time"])[:4]), []).append(text.encode())
+    return years
+
+
 def snapshot_digests(store: Path) -> dict[str, str]:
     return {
         file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in (store / "snapshots").iterdir()
@@ -65,6 +82,16 @@ def hardware() -> str:
     name = next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.machine())
     vectors = next((unit for unit in ("avx512f", "avx2") if any(unit in line for line in lines)), "")
     return f"{name}, {os.cpu_count()} cores, {vectors}"
+
+
+def table(header: list[str], rows: list[list[str]]) -> None:
+    print(
+        "",
+        *("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows)),
+        "",
+        sep="\n",
+        flush=True,
+    )
 
 
 class Report:

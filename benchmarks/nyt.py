@@ -1,4 +1,4 @@
-"""Speed, quality, memory and repeatability on the New York Times corpus, with gensim in the same run.
+"""Speed, quality, memory and repeatability on the New York Times corpus, with the peers in the same run.
 
 Usage: python benchmarks/nyt.py DATA
 
@@ -14,16 +14,12 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-from inline import InlinePipeline
-from measuring import MEASURED_SETTINGS, Report, measure, nyt_lines, snapshot_digests
+from measuring import MEASURED_SETTINGS, PEERS, Report, measure, nyt_years, snapshot_digests
 
-from driftvec.actors.settings import Settings
-from driftvec.actors.tokenizer import Tokenizer
 from driftvec.daemon import Timeline
 from harness import DRIFTVEC, family, kill_all
 
 SEEDS = (0, 1, 2)
-PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 
 
 def run_command(data: Path, store: Path, *flags: str) -> list[str | Path]:
@@ -32,36 +28,36 @@ def run_command(data: Path, store: Path, *flags: str) -> list[str | Path]:
 
 def speed(data: Path, work: Path, report: Report) -> float:
     """Leaves a store for each seed. Returns the time of a run."""
-    # gensim is given driftvec's tokens, ready in a file, so both learn the same text.
-    words = Tokenizer().words
-    documents = [" ".join(words(json.loads(line)["text"])).encode() for line in nyt_lines(data)]
-    tokens = sum(len(document.split()) for document in documents)
-    (work / "corpus.txt").write_bytes(b"\n".join(documents))
-
+    (work / "corpus.txt").write_bytes(b"\n".join(text for year in nyt_years(data).values() for text in year))
     cache = {"NUMBA_CACHE_DIR": str(work / "numba")}
     first = measure(run_command(data, work / "first"), **cache).seconds
-    theirs = measure([*PEERS, work / "corpus.txt", "2"]).seconds
-    times = [
-        measure(run_command(data, work / str(seed), f"--seed={seed}"), **cache).seconds for seed in SEEDS
-    ]
-    ours = median(times)
-    shown = (
-        f"{theirs / ours:.2f}x: {ours:.1f} s ({min(times):.1f} to {max(times):.1f}) against {theirs:.1f} s"
-    )
-    report.row("the whole command, against gensim with 2 workers", shown, "1.5x", theirs / ours >= 1.5)
+    peers = {name: measure([*PEERS, name, work / "corpus.txt"]).seconds for name in ("gensim", "fasttext")}
+    report.row("gensim and fastText, with 2 workers", "{gensim:.1f} s and {fasttext:.1f} s".format(**peers))
+    theirs = min(peers.values())
+    for name, flags, target in (("with `--no-graph`", ["--no-graph"], 3), ("with the graph", [], 2.5)):
+        times = [
+            measure(
+                run_command(data, work / str(seed), f"--seed={seed}", "--overwrite", *flags), **cache
+            ).seconds
+            for seed in SEEDS
+        ]
+        ours = median(times)
+        shown = f"{theirs / ours:.2f}x: {ours:.1f} s ({min(times):.1f} to {max(times):.1f})"
+        report.row(
+            f"the whole command {name}, against the faster", shown, f"{target}x", theirs / ours >= target
+        )
     report.row(
         "the first run after installing, which compiles the kernels", f"{theirs / first:.2f}x: {first:.1f} s"
     )
-
-    InlinePipeline(Settings(graph=False, passes=1)).learn_all(documents[:100])
-    pipeline = InlinePipeline(Settings(graph=False, passes=1))
-    pipeline.learn_all(documents)
-    training, sampling = pipeline.seconds["Learner.train"], pipeline.seconds["Sampler.sample"]
-    theirs = float(measure([*PEERS, work / "corpus.txt", "1"]).output)
-    millions = tokens / 1e6
-    shown = f"{theirs / training:.1f}x: {millions / training:.2f} against {millions / theirs:.3f} M tokens/s"
-    report.row("the SGD kernel on one core, against gensim", shown, "8x", theirs / training >= 8)
-    report.row("the same, with the drawing of pairs and negatives", f"{theirs / (training + sampling):.1f}x")
+    usual = measure(
+        [*DRIFTVEC, "run", data / "nyt", "--store", work / "usual", "--no-progress"], **cache
+    ).seconds
+    report.row(
+        "the default four passes, against their one",
+        f"{theirs / usual:.2f}x: {usual:.1f} s",
+        "1x",
+        usual <= theirs,
+    )
 
     asking = median(measure([*DRIFTVEC, "similar", "apple", "--store", work / "0"]).seconds for _ in range(5))
     report.row("`driftvec similar`, from the shell", f"{asking:.2f} s", "1 s", asking <= 1)

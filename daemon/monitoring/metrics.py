@@ -43,7 +43,7 @@ METRICS: dict[str, tuple[str, ...]] = {
     "tree_rebuild_seconds_total": ("Processor time of those rebuilds.",),
     "tree_nodes_inherited_ratio": ("Share of the nodes that the last rebuild inherited.",),
     "tree_path_kept_ratio": ("Share of the mean token's path that the last rebuild left as it was.",),
-    "tree_staleness_bits": ("Growth of the mean code since the last rebuild, beyond that of the entropy.",),
+    "tree_staleness": ("Bits by which the mean code has grown since the last rebuild, beyond the entropy.",),
     "stage_seconds_total": ("Processor time, by kind of actor.", "stage"),
     "checkpoint_seconds_total": ("Time spent writing checkpoints.",),
     "recoveries_total": ("Times that the actors were made anew from a checkpoint.",),

@@ -27,9 +27,9 @@ def _tests(reader: Reader) -> Gauges:
         "drift_tested_words": len(words),
         "drift_significant_words": len(significant),
         "drift_warm_up": result.is_warm_up,
-        "drift_top_score": {words[place]: result.score[place] for place in top},
-        "drift_watched_q_value": {word: result.q_value[place] for word, place in watched.items()},
-        "drift_watched_effect": {word: result.effect[place] for word, place in watched.items()},
+        "drift_top_score": {words[place]: float(result.score[place]) for place in top},
+        "drift_watched_q_value": {word: float(result.q_value[place]) for word, place in watched.items()},
+        "drift_watched_effect": {word: float(result.effect[place]) for word, place in watched.items()},
     }
 
 
@@ -50,5 +50,5 @@ def _distances(reader: Reader) -> Gauges:
     if len(rows):
         metrics["drift_distance"] = {str(rank): np.percentile(distances[rows], rank) for rank in _PERCENTILES}
         top = rows[np.argsort(-distances[rows])[:_TOP]]
-        metrics["drift_top_distance"] = {new.word(row): distances[row] for row in top}
+        metrics["drift_top_distance"] = {new.word(row): float(distances[row]) for row in top}
     return metrics

@@ -92,7 +92,7 @@ ROWS = {
                 "a token's path": "driftvec_tree_path_kept_ratio",
             },
         ),
-        Panel("Staleness of the code, in bits", "none", {"bits": "driftvec_tree_staleness_bits"}),
+        Panel("Staleness of the code, in bits", "none", {"bits": "driftvec_tree_staleness"}),
     ],
     "Daemon": [
         Panel(

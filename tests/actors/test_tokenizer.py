@@ -21,7 +21,7 @@ from driftvec.actors.tokenizer import Tokenizer
         ("see https://example.org/a?b=c or WWW.example.org", "see or"),
         ("#MeToo @Someone a@b", "#metoo @someone a b"),
         ("good👍🏽👍 ❤️ 👩‍💻 🇫🇷 Brand™ ©", "good 👍🏽 👍 ❤ 👩‍💻 🇫🇷 brand"),
-        ("हिन्दी भाषा। น้ำ", "हिन्दी भाषा น้ํา"),
+        ("हिन्दी भाषा। น้ำ", "हिन्दी भाषा น้ำ"),
         ("Привет, ΟΔΟΣ İstanbul", "привет οδος istanbul"),
         ("soft\u00adhyphen no\u00a0break", "softhyphen no break"),
         ("short " + "x" * 201, "short"),
@@ -29,6 +29,11 @@ from driftvec.actors.tokenizer import Tokenizer
 )
 def test_raw_text_becomes_its_words(text, words):
     assert Tokenizer().words(text) == words.split()
+
+
+def test_text_without_spaces_can_be_split_into_characters():
+    words = Tokenizer(splits_characters=True).words("東京でiPhoneとコーヒー。น้ำดี")
+    assert words == ["東", "京", "で", "iphone", "と", "コーヒー", "น้ำ", "ดี"]
 
 
 def test_tokenised_text_is_only_split():

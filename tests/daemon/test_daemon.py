@@ -71,6 +71,7 @@ def test_acknowledged_lines_outlast_the_death_of_an_actor_the_raylet_and_the_dri
     assert_learned_once(tmp_path / "copy", range(2000, 2004))
 
 
+@pytest.mark.slow
 def test_kafka_is_learned_once_through_kills_and_no_secret_is_stored(tmp_path):
     kafka = Kafka()
     arguments = [kafka.url, *QUICK, "--kafka-option=sasl.password=hunter2", "--partition-idle-seconds=1"]
@@ -125,6 +126,7 @@ for line in sys.stdin:
 """
 
 
+@pytest.mark.slow
 def test_a_connected_timeline_follows_the_daemon_through_recovery_and_restart(tmp_path):
     port, client_port, store = free_port(), free_port(), tmp_path / "store"
     arguments = [f"tcp://127.0.0.1:{port}", *QUICK, "--client-port", client_port, "--name=news"]

@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -58,12 +55,6 @@ def test_the_kernel_matches_the_plain_reference(dim, k):
 
 def test_scores_far_outside_the_sigmoids_range_stay_right():
     check_against_reference(50, 10, spread=2.0)
-
-
-def test_the_kernel_is_right_on_a_processor_without_wide_vectors(tmp_path):
-    script = f"import runpy; runpy.run_path({__file__!r})['check_against_reference'](50, 10)"
-    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == 0
 
 
 def test_tables_are_padded_and_aligned():

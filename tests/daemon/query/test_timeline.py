@@ -31,7 +31,8 @@ def test_align_looks_in_another_slice_and_may_find_the_word_itself(timeline):
 
 
 def test_history_and_similarity_cover_the_slices_that_have_the_words(timeline):
-    assert timeline.history("obama", k=1) == [{"slice": "2012", "count": 0, "neighbors": ["clinton"]}]
+    [row] = timeline.history("obama", k=1)
+    assert (row["slice"], row["count"], row["neighbors"], row["drift"]) == ("2012", 0, ["clinton"], None)
     scores = {row["slice"]: row["score"] for row in timeline.similarity("apple", "pie")}
     assert scores == pytest.approx({"1996": 0.8, "2012": -0.8})
 
@@ -112,3 +113,23 @@ def test_a_bad_line_in_a_test_set_is_named(timeline, tmp_path):
     (tmp_path / "pairs").write_text("pie apple 3\npie apple\n")
     with pytest.raises(DriftvecError, match="line 2"):
         timeline.eval("similarity", tmp_path / "pairs")
+
+
+def test_positive_and_negative_words_make_an_analogy(tmp_path):
+    words = {
+        "king": [2, 0, 2],
+        "man": [0, 0, 5],
+        "woman": [0, 1, 0],
+        "queen": [1, 1, 0],
+        "prince": [1, 0, 1.1],
+    }
+    timeline = Timeline.open(make_store(tmp_path / "store", {2000: words}))
+    timeline.export(tmp_path / "a.txt")
+    expected = KeyedVectors.load_word2vec_format(str(tmp_path / "a.txt")).most_similar(
+        ["king", "woman"], ["man"]
+    )
+    rows = timeline.similar("king", positive=["woman"], negative="man")
+    assert [(row["word"], pytest.approx(row["score"], abs=1e-5)) for row in rows] == expected
+    assert timeline.similar(positive=["king", "woman"], negative=["man"]) == rows
+    with pytest.raises(DriftvecError, match="cancel out"):
+        timeline.similar("king", negative=["King"])

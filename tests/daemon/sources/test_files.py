@@ -7,46 +7,14 @@ import lzma
 import tempfile
 from pathlib import Path
 
-import msgpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from driftvec.daemon.errors import DriftvecError
-from driftvec.daemon.options import Options
-from driftvec.daemon.slices import SliceLength
 from driftvec.daemon.sources import formats
-from driftvec.daemon.sources.files import FileSource
-from driftvec.daemon.sources.paths import find_files
+from reading import Reader
 from support import write_jsonl
-
-
-class Reader:
-    """Runs over files one after another, with the position that a store would keep between them."""
-
-    def __init__(self, length="1y"):
-        self.length = SliceLength.parse(length)
-        self.position = self.open_slice = None
-        self.rejects, self.late = [], 0
-
-    def __call__(self, *names, batches=None, size=1000, **options):
-        options, found = Options(**options), []
-        with tempfile.TemporaryDirectory() as scratch:
-            source = FileSource(options, self.length, Path(scratch))
-            source.scan(
-                find_files(map(str, names), options.format, Path(scratch)), self.position, self.open_slice
-            )
-            source.seek(self.position, self.open_slice)
-            while batches != 0 and (batch := source.next_batch(size)):
-                found += [(self.length.name(batch.slice), text.decode()) for text in batch.texts]
-                self.open_slice, self.late = batch.slice, self.late + batch.late
-                batches = batches and batches - 1
-            position, rejects = source.mark()
-            self.position = msgpack.unpackb(msgpack.packb(position))
-            self.rejects += rejects
-            source.close()
-        return found
-
 
 CLEAN = [("2000", 'café, "au" lait'), ("2001", "two")]
 CSV = 'time,text\n2000,"café, ""au"" lait"\n2001,two\n'

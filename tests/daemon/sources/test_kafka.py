@@ -14,6 +14,7 @@ from driftvec.daemon import DriftvecError
 from driftvec.daemon.options import Options
 from driftvec.daemon.slices import SliceLength
 from driftvec.daemon.sources.kafka import KafkaFeed
+from driftvec.daemon.sources.kafka_survey import Surveyor
 from driftvec.daemon.sources.live import LiveSource
 from harness import Kafka, wait_for
 from support import cannot_run
@@ -148,3 +149,15 @@ def test_a_mistake_is_named_without_the_secret(url, option, message):
     with pytest.raises(DriftvecError, match=message) as error:
         KafkaFeed(url, Options(kafka_option=(option,)))
     assert "hunter2" not in str(error.value)
+
+
+def test_since_seeks_where_the_broker_can_and_filters_the_rest(tmp_path, monkeypatch):
+    kafka = Kafka()
+    kafka.send(records(2000, 2000, 2000, 2001, 2002), 0)
+    with consuming(kafka.url, tmp_path, since="2001") as source:
+        texts, batches = read(source, 2)
+    assert (texts[0][1], sum(batch.skipped for batch in batches)) == ("2001", 3)
+    # The mock brokers cannot search by time, so here the test answers in their place.
+    monkeypatch.setattr(Surveyor, "_start", lambda self, number, end: min(2, end))
+    with consuming(kafka.url, tmp_path, since="2001") as source:
+        assert sum(batch.skipped for batch in read(source, 2)[1]) == 1

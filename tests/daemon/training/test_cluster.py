@@ -9,6 +9,8 @@ from driftvec.daemon import Timeline
 from harness import USER_ENVIRONMENT, Cluster, Daemon, free_port
 from support import SMALL_FLAGS, command, snapshot_bytes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def cluster():

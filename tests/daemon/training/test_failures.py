@@ -19,8 +19,9 @@ def test_a_full_disk_stops_the_run_with_the_store_whole(learned, corpus, tmp_pat
     if subprocess.run(["unshare", "-rm", "true"]).returncode:
         cannot_run("needs to make a mount namespace")
     (tmp_path / "disk").mkdir()
-    script = 'mount -t tmpfs -o size=800k none disk && { "$@"; code=$?; cp -r disk/store .; exit $code; }'
+    script = 'mount -t tmpfs -o size=15m none disk && { "$@"; code=$?; cp -r disk/store .; exit $code; }'
     run = [*DRIFTVEC, "run", *corpus, "--store=disk/store", "--checkpoint-seconds=0", *SMALL_FLAGS]
+    run.append("--keep-checkpoints=100")
     result = subprocess.run(
         ["unshare", "-rm", "sh", "-c", script, "sh", *run],
         cwd=tmp_path,
@@ -43,6 +44,7 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_it_used(learned, corpu
     assert snapshot_bytes(tmp_path) == snapshot_bytes(learned)
 
 
+@pytest.mark.slow
 def test_text_that_fails_every_time_ends_the_run_with_its_place(corpus, tmp_path, monkeypatch):
     poisoned = write_jsonl(shutil.copy(corpus[1], tmp_path / "poisoned.jsonl"), [(2001, "poison")], "a")
     original = Pipeline.learn

@@ -59,6 +59,7 @@ def interrupt():
         time.sleep(0.05)
     os.kill(os.getpid(), signal.SIGINT)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 before = surroundings()
 threading.Thread(target=interrupt, daemon=True).start()
 try:
@@ -117,9 +118,11 @@ def test_learn_suits_a_notebook_and_stays_on_loopback_though_ray_was_imported_fi
     assert [address for address in addresses if not address.is_loopback] == []
 
 
+@pytest.mark.slow
 def test_the_demo_shows_words_changing(tmp_path):
     result = command("demo", "--store", tmp_path)
     assert result.returncode == 0, result.stderr
     assert re.search(r"^energy\n.*\n1840 ", result.stdout, re.MULTILINE)
     history = {row["slice"]: set(row["neighbors"]) for row in Timeline.open(tmp_path).history("energy")}
     assert not history["1840"] & history["2000"]
+    assert tmp_path.with_suffix(".html").stat().st_size > 1e6

@@ -1,0 +1,119 @@
+"""Ten times the text, a million words, and a model of a cluster.
+
+Usage: python benchmarks/scale.py DATA [text] [words] [cluster]
+"""
+
+import json
+import sys
+import tempfile
+from collections import Counter
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import ray.cloudpickle
+from inline import InlinePipeline
+from measuring import MEASURED_SETTINGS, PEERS, Report, measure, nyt_years, table
+
+from driftvec.actors.settings import Settings
+from driftvec.daemon import Timeline
+from harness import DRIFTVEC
+
+WORDS, DIM = 1_000_000, 300
+SERIAL = ("Ingest", "Graph")
+BYTES_A_SECOND = 10e9 / 8
+
+
+def write_jsonl(path: Path, years: dict[int, list[bytes]]) -> Path:
+    with path.open("w") as file:
+        for year, texts in years.items():
+            file.writelines(json.dumps({"time": year, "text": text.decode()}) + "\n" for text in texts)
+    return path
+
+
+def text(data: Path, work: Path, report: Report) -> None:
+    """Each slice gets ten years' articles, so a copy is too far from the last to be seen as a repeat."""
+    years = nyt_years(data)
+    dealt = cycle(years.values())
+    tenfold = {year: [text for texts in islice(dealt, 10) for text in texts] for year in years}
+    (work / "corpus.txt").write_bytes(b"\n".join(text for texts in tenfold.values() for text in texts))
+    command = [*DRIFTVEC, "run", "--store", work / "store", "--overwrite", *MEASURED_SETTINGS]
+    once = measure([*command, write_jsonl(work / "once.jsonl", years)], watch_memory=True)
+    ours = measure([*command, write_jsonl(work / "tenfold.jsonl", tenfold)], watch_memory=True)
+    growth = ours.peak_bytes / once.peak_bytes
+    shown = f"{growth:.2f}x: {ours.peak_bytes / 1e9:.2f} against {once.peak_bytes / 1e9:.2f} GB"
+    report.row("ten times the text: peak memory (PSS)", shown, "1.2x", growth <= 1.2)
+    theirs = measure([*PEERS, "gensim", work / "corpus.txt"]).seconds
+    shown = f"{theirs / ours.seconds:.2f}x: {ours.seconds:.0f} against {theirs:.0f} s"
+    report.row("ten times the text: speed against gensim", shown, "3.5x", theirs / ours.seconds >= 3.5)
+
+
+def words(_: Path, work: Path, report: Report) -> None:
+    """Three slices, in each of which every word is used twice."""
+    random, spelled = np.random.default_rng(0), np.array([b"w%d" % number for number in range(WORDS)], object)
+    years = {
+        year: [b" ".join(text) for _ in range(2) for text in random.permutation(spelled).reshape(-1, 200)]
+        for year in range(2000, 2003)
+    }
+    store, sizes = work / "million", [f"--max-vocab={WORDS}", f"--dim={DIM}", "--min-count=1"]
+    command = [*DRIFTVEC, "run", write_jsonl(work / "million.jsonl", years), "--store", store]
+    run, timeline = measure([*command, *MEASURED_SETTINGS, *sizes], watch_memory=True), Timeline.open(store)
+    asking, tables = measure([*DRIFTVEC, "similar", "w7", "--store", store]).seconds, 2 * WORDS * DIM * 4
+    shown = (
+        f"{run.peak_bytes / tables:.2f}x: {run.peak_bytes / 1e9:.1f} against {tables / 1e9:.1f} GB; "
+        f"learned in {run.seconds:.0f} s; `similar` in {asking:.1f} s"
+    )
+    name = f"{timeline.status()['vocabulary']:,} words at dimension {DIM}: peak memory, against its tables"
+    report.row(name, shown, "3x", run.peak_bytes <= 3 * tables and timeline.verify()["ok"])
+
+
+def cluster(data: Path, _: Path, report: Report) -> None:
+    """A round's stage costs and bytes, and from them a model: its time is that of its slowest stage."""
+    documents, moved = [text for year in nyt_years(data).values() for text in year], Counter[str]()
+
+    def weigh(stage: str, result: Any) -> None:
+        buffers: list[Any] = []
+        moved[stage] += len(ray.cloudpickle.dumps(result, 5, buffers.append))
+        moved[stage] += sum(buffer.raw().nbytes for buffer in buffers)
+
+    InlinePipeline(Settings(passes=1), has_usage=True).learn_all(documents[:100])
+    pipeline = InlinePipeline(Settings(passes=1), has_usage=True, on_result=weigh)
+    for first in range(0, len(documents), 1000):
+        pipeline.learn_all(documents[first : first + 1000])
+        pipeline.close_slice()
+    millions, seconds = pipeline.tokens()[0] / 1e6, Counter[str]()
+    for name, spent in pipeline.seconds.items():
+        seconds[name.partition(".")[0]] += spent / millions
+    serial = sum(seconds[stage] for stage in SERIAL) / seconds.total()
+    report.row(
+        "ingest and graph, as a share of the actors' time in a round", f"{serial:.1%}", "10%", serial <= 0.1
+    )
+    table(
+        ["for a million tokens", "processor seconds", "MB returned"],
+        [
+            [stage.lower(), f"{spent:.3f}", f"{moved[stage] / millions / 1e6:.1f}"]
+            for stage, spent in seconds.items()
+        ],
+    )
+    rows = []
+    for learners in (2, 4, 8, 16):
+        copies = dict.fromkeys(SERIAL, 1) | {"Learner": learners}
+        limits = {stage: spent / copies.get(stage, learners // 2) for stage, spent in seconds.items()}
+        limits["network"] = moved.total() / millions / BYTES_A_SECOND / (learners // 2)
+        slowest = max(limits, key=limits.__getitem__)
+        rows.append([str(learners), f"{1 / limits[slowest]:.1f}", slowest.lower()])
+    table(["learners (a model)", "M tokens/s, at most", "limited by"], rows)
+
+
+def main(data: Path, parts: list[str]) -> int:
+    report = Report()
+    for part in (text, words, cluster):
+        if part.__name__ in parts or not parts:
+            with tempfile.TemporaryDirectory() as folder:
+                part(data, Path(folder), report)
+    return report.missed
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]) if sys.argv[1:] else __doc__)

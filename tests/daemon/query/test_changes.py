@@ -1,0 +1,95 @@
+"""What changed in a store where `apple` turns from fruit to tech in 2002, and nothing else does."""
+
+import json
+import shutil
+
+import pytest
+
+from driftvec.daemon import DriftvecError, Timeline
+from support import TOPICS, command, documents
+
+
+@pytest.fixture
+def timeline(learned):
+    return Timeline.open(learned)
+
+
+def test_drift_puts_the_changed_word_first_with_the_neighbours_it_lost_and_gained(timeline):
+    first, second, *_ = timeline.drift("2000..2001", "2002..latest", all=True)
+    assert first["word"] == "apple" and first["q_value"] < 1e-10 and first["effect"] > 2 * second["effect"]
+    [row] = timeline.drift("2000..2001", "2002..latest", min_effect=first["effect"])
+    assert row["before"] and set(row["before"]) <= set(TOPICS["fruit"])
+    assert row["after"] and set(row["after"]) <= set(TOPICS["tech"])
+    assert row["warm_up"]
+
+
+def test_spans_without_a_change_show_none(timeline):
+    assert timeline.drift(2002, 2003) == []
+    assert len(timeline.drift(2002, 2003, all=True)) == 121
+
+
+@pytest.mark.parametrize("score", ["squared", "cosine"])
+def test_the_distances_stay_available_as_scores(timeline, score):
+    [row] = timeline.drift(2001, 2003, k=1, score=score)
+    old, new = timeline.vector("apple", 2001), timeline.vector("apple", 2003)
+    distances = {
+        "squared": ((old - new) ** 2).sum(),
+        "cosine": 1 - old @ new / (old @ old * (new @ new)) ** 0.5,
+    }
+    assert (row["word"], row["score"]) == ("apple", pytest.approx(distances[score], rel=1e-4))
+
+
+@pytest.mark.parametrize(
+    ("spans", "message"),
+    [
+        (("2000..2002", "2002"), "overlap"),
+        ((None, 2000), "none comes before"),
+        (("2002..2000", 2003), "backwards"),
+    ],
+)
+def test_spans_that_cannot_be_compared_are_refused(timeline, spans, message):
+    with pytest.raises(DriftvecError, match=message):
+        timeline.drift(*spans)
+
+
+def test_history_dates_the_change_and_has_examples_until_they_are_deleted(learned, tmp_path):
+    store = shutil.copytree(learned, tmp_path / "store")
+    [change] = [row for row in Timeline.open(store).history("apple") if row["change_point"]]
+    assert change["slice"] == "2002"
+    for side, topic in (("before", "fruit"), ("after", "tech")):
+        assert change["examples"][side] and all(
+            topic in text and "apple" in text for text in change["examples"][side]
+        )
+    shutil.rmtree(store / "examples")
+    assert Timeline.open(store).history("apple")[2] == change | {"examples": {"before": [], "after": []}}
+    assert Timeline.open(store).verify()["ok"]
+
+
+def test_trending_finds_the_word_and_its_new_company(timeline):
+    first = timeline.trending(2002, k=60)[0]
+    assert first["word"] == "apple" and first["edges"]
+    assert {edge["word"] for edge in first["edges"]} <= set(TOPICS["tech"])
+
+
+def test_classification_learns_labels_that_follow_the_text_and_no_others(timeline, tmp_path):
+    pairs = [pair for year in range(2000, 2004) for pair in documents(year)]
+    records = [
+        {"time": when, "text": text, "topic": text.split()[1][:2], "noise": n % 4}
+        for n, (when, text) in enumerate(pairs)
+    ]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    right, random = (
+        timeline.eval("classification", tmp_path / "a.jsonl", label_field=label)[:3]
+        for label in ("topic", "noise")
+    )
+    assert [row["documents"] for row in right] == ["past", "current", "future"]
+    assert min(row["accuracy"] for row in right) > 0.9 > 0.4 > max(row["accuracy"] for row in random)
+
+
+@pytest.mark.parametrize("question", ["drift --from 2001 --to 2002", "trending --at 2002", "history apple"])
+def test_the_commands_answer_in_every_form(learned, question):
+    table, as_csv, as_json = (
+        command(*question.split(), "--store", learned, *form).stdout for form in ([], ["--csv"], ["--json"])
+    )
+    expected = next(iter(json.loads(as_json)[0].values()))
+    assert table.splitlines()[1].startswith(expected) and as_csv.splitlines()[1].startswith(expected)

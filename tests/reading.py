@@ -1,0 +1,39 @@
+"""Files read as a run reads them, without learning."""
+
+import tempfile
+from pathlib import Path
+
+import msgpack
+
+from driftvec.daemon.options import Options
+from driftvec.daemon.slices import SliceLength
+from driftvec.daemon.sources.files import FileSource
+from driftvec.daemon.sources.paths import find_files
+
+
+class Reader:
+    """Runs over files one after another, with the position that a store would keep between them."""
+
+    def __init__(self, length="1y"):
+        self.length = SliceLength.parse(length)
+        self.position = self.open_slice = None
+        self.rejects, self.late, self.skipped = [], 0, 0
+
+    def __call__(self, *names, batches=None, size=1000, **options):
+        options, found = Options(**options), []
+        with tempfile.TemporaryDirectory() as scratch:
+            source = FileSource(options, self.length, Path(scratch))
+            source.scan(
+                find_files(map(str, names), options.format, Path(scratch)), self.position, self.open_slice
+            )
+            source.seek(self.position, self.open_slice)
+            while batches != 0 and (batch := source.next_batch(size)):
+                found += [(self.length.name(batch.slice), text.decode()) for text in batch.texts]
+                self.open_slice, self.late = batch.slice, self.late + batch.late
+                self.skipped += batch.skipped
+                batches = batches and batches - 1
+            position, rejects = source.mark()
+            self.position = msgpack.unpackb(msgpack.packb(position))
+            self.rejects += rejects
+            source.close()
+        return found
