@@ -33,22 +33,15 @@ def main(data: Path) -> int:
             # A CBOW bag is averaged again for each group, so one core does best with one group.
             for groups in (1, 4) if model == "cbow" else (4,):
                 sizes = {"dim": dim, "negatives": negatives or 1, "groups": groups}
-                settings = Settings.of(
-                    model=model,
-                    objective=objective,
-                    dim=dim,
-                    negatives=negatives or 1,
-                    graph=False,
-                    groups=groups,
-                )
+                settings = Settings.of(model=model, objective=objective, graph=False, **sizes)
                 InlinePipeline(settings).learn_all(documents[:100])
                 pipeline = InlinePipeline(settings)
                 pipeline.learn_all(documents)
                 ours, drawing = pipeline.seconds["Learner.train"], pipeline.seconds["Sampler.sample"]
                 report.row(
                     f"{model}, {objective}, dimension {dim}, `--groups {groups}`",
-                    f"{theirs / ours:.1f}x: {millions / ours:.2f} against {millions / theirs:.2f} M tokens/s; "
-                    f"{theirs / (ours + drawing):.1f}x with the drawing of samples",
+                    f"{theirs / ours:.1f}x: {millions / ours:.2f} against {millions / theirs:.2f} M tokens/s"
+                    f"; {theirs / (ours + drawing):.1f}x with the drawing of samples",
                     f"{target}x",
                     theirs / ours >= target,
                 )

@@ -35,6 +35,7 @@ class Timeline:
 
     @classmethod
     def open(cls, store: PathLike) -> Self:
+        """Open a store's folder."""
         return cls(store)
 
     def refresh(self) -> None:
@@ -47,6 +48,7 @@ class Timeline:
         return list(self._reader.entries)
 
     def status(self) -> dict[str, Any]:
+        """The slices, the counters and the settings."""
         manifest = self._reader.manifest
         last = manifest.slices[-1] if manifest.slices else None
         return {

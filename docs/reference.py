@@ -1,0 +1,83 @@
+"""Writes reference.md from the declarations of the commands, settings, methods and metrics."""
+
+import dataclasses
+import inspect
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from driftvec.actors.settings import Settings
+from driftvec.daemon import Timeline, connect, learn
+from driftvec.daemon.cli import driftvec
+from driftvec.daemon.cli.shared_options import setting_option
+from driftvec.daemon.monitoring.metrics import METRICS
+from driftvec.daemon.options import Options
+
+INTRODUCTION = """# Reference
+
+Results go to standard output, and progress and logs to standard error. A SLICE is a slice's name or `latest`.
+A SPAN is a slice, a longer period, or `FIRST..LAST`. The commands that read a store take `--store DIR` and
+`--json`, and those that print a list take `--csv`.
+
+## Settings of `run`
+
+Each is a flag, a key of the `--config` file (`max-vocab = 50000`), and an argument of `learn`
+(`max_vocab=50000`).
+"""
+COMMON = {"store", "as_json", "as_csv"} | {
+    field.name for kind in (Settings, Options) for field in dataclasses.fields(kind)
+}
+
+
+def table(options: list[click.Parameter]) -> Iterator[str]:
+    context = click.Context(driftvec)
+    yield "| option | |\n|---|---|"
+    for name, text in filter(None, (option.get_help_record(context) for option in options)):
+        yield f"| `{name.replace('|', ',')}` | {' '.join(text.split())} |"
+    yield ""
+
+
+def commands(group: click.Group, prefix: str) -> Iterator[str]:
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{prefix} {name}")
+            continue
+        usage = " ".join([prefix, name, *command.collect_usage_pieces(click.Context(command))[1:]])
+        yield f"### `{usage}`\n\n{inspect.cleandoc(command.help or '')}\n"
+        options = [param for param in command.params if isinstance(param, click.Option)]
+        if own := [option for option in options if option.name not in COMMON]:
+            yield from table(own)
+        if name != "run" and (
+            shared := [o.opts[0] for o in options if o.name in COMMON - {"store", "as_json", "as_csv"}]
+        ):
+            yield f"It takes these as `run` does: {', '.join(f'`{flag}`' for flag in shared)}.\n"
+
+
+def functions() -> Iterator[str]:
+    methods = {f"Timeline.{name}": getattr(Timeline, name) for name in vars(Timeline) if name[0] != "_"}
+    for name, function in ({"learn": learn, "connect": connect} | methods).items():
+        if callable(function):
+            parameters = inspect.signature(function).parameters.values()
+            bare = [own.replace(annotation=own.empty) for own in parameters if own.name != "self"]
+            name += str(inspect.Signature(bare))
+        yield f"### `{name}`\n\n{inspect.getdoc(function)}\n"
+
+
+def reference() -> str:
+    lines = [INTRODUCTION]
+    for kind, heading in ((Settings, "Fixed when the store is made"), (Options, "For one run")):
+        lines += [f"### {heading}\n", *table([setting_option(field) for field in dataclasses.fields(kind)])]
+    lines += ["## Commands\n", *commands(driftvec, "driftvec")]
+    lines += [
+        "## Python\n\nImport these from `driftvec.daemon`. A mistake raises `DriftvecError`, or for a word",
+        f"its subclass `UnknownWordError`.\n\n### `Timeline`\n\n{inspect.getdoc(Timeline)}\n",
+        *functions(),
+        "## Metrics\n\n| name | label | |\n|---|---|---|",
+        *(f"| `driftvec_{name}` | {''.join(label)} | {text} |" for name, (text, *label) in METRICS.items()),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_suffix(".md").write_text(reference(), "utf-8")
