@@ -6,7 +6,7 @@ import string
 
 import numpy as np
 
-from ..kernels.edges import cooccurrences
+from ..kernels.edges import cooccurrences, counted
 from ..kernels.pieces import expand_pieces, number_pieces
 from .messages import Chunk, Codes, Edges, Plan, Replay, Round, Texts
 from .objectives import objective_of
@@ -54,7 +54,8 @@ class Sampler:
 
     def count_edges(self, round_: Round) -> Edges:
         keys = cooccurrences(round_.ids, round_.bounds, round_.is_node, self._settings.window)
-        return Edges(*np.unique(keys, return_counts=True))
+        keys.sort()
+        return Edges(*counted(keys))
 
     def sample(self, round_: Round, replay: Replay | None, codes: Codes | None = None) -> list[Plan | object]:
         """A plan for each group, then for each output group its column of samples."""

@@ -91,6 +91,7 @@ class Usage:
         """The statistics of the group's words that the slice has, as docs/store.md describes them."""
         table, rows = self._part(group)
         (documents, contexts), sums = table["counts"][rows].T, table["sums"][rows]
+        quoted = rows[contexts > 1]
         sums *= (32767 / np.maximum(contexts, 1)).astype(np.float32)[:, None]
         return {
             "keys": table["keys"][rows],
@@ -100,7 +101,8 @@ class Usage:
             "bases": np.array([basis.number for basis in self._bases]),
             "means": np.rint(sums, out=sums).astype(np.int16).reshape(-1, LANES, CONTEXT),
             "changes": table["scalars"][rows, :, 2:],
-            "passages": table["passages"][rows],
+            "quoted_rows": quoted * self._settings.groups + group,
+            "passages": table["passages"][quoted],
         }
 
     def close_slice(self) -> None:

@@ -27,10 +27,10 @@ def centred(lexicon: Lexicon, groups: list[np.ndarray]) -> np.ndarray:
     # A handful of words have no offset to tell from their meaning, and a word alone would be left at zero.
     if np.bincount(group_of, minlength=len(groups)).min() < _WORDS_PER_CENTRE:
         sums[:], masses = sums.sum(axis=0) * (len(within) > 2), np.full(len(groups), masses.sum() or 1)
-    starts = np.cumsum([0, *map(len, groups)])
-    joined = np.empty((starts[-1], sums.shape[1]), np.float32)
-    for table, centre, start in zip(
-        groups, (sums / masses[:, None]).astype(np.float32), starts, strict=False
-    ):
-        np.subtract(table, centre, out=joined[start : start + len(table)])
-    return joined.take(starts[group_of] + within, axis=0)
+    vectors = np.empty((len(within), sums.shape[1]), np.float32)
+    for group, centre in enumerate((sums / masses[:, None]).astype(np.float32)):
+        own = np.flatnonzero(group_of == group)
+        # A few rows at a time stay in the cache, and need no second table.
+        for places in np.array_split(own, len(own) // 1000 + 1):
+            vectors[places] = groups[group].take(within[places], axis=0) - centre
+    return vectors

@@ -50,12 +50,12 @@ def text(data: Path, work: Path, report: Report) -> None:
 
 
 def words(_: Path, work: Path, report: Report) -> None:
-    """Three slices, in each of which every word is used twice."""
+    """Three slices of 3 million tokens by Zipf's law. Each also has a third of all the words once."""
     random, spelled = np.random.default_rng(0), np.array([b"w%d" % number for number in range(WORDS)], object)
-    years = {
-        year: [b" ".join(text) for _ in range(2) for text in random.permutation(spelled).reshape(-1, 200)]
-        for year in range(2000, 2003)
-    }
+    years = {}
+    for year in range(3):
+        ids = np.r_[(WORDS ** random.random(3_000_000)).astype(int) - 1, year:WORDS:3]
+        years[2000 + year] = list(map(b" ".join, np.array_split(spelled[random.permutation(ids)], 10_000)))
     store, sizes = work / "million", [f"--max-vocab={WORDS}", f"--dim={DIM}", "--min-count=1"]
     command = [*DRIFTVEC, "run", write_jsonl(work / "million.jsonl", years), "--store", store]
     run, timeline = measure([*command, *MEASURED_SETTINGS, *sizes], watch_memory=True), Timeline.open(store)

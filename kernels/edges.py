@@ -51,6 +51,17 @@ def cooccurrences(ids: np.ndarray, bounds: np.ndarray, is_node: np.ndarray, wind
 
 
 @njit(cache=True, nogil=True)
+def counted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ones of sorted keys, moved to the front of their array, and how often each was there."""
+    weights, end, last = np.zeros(len(keys), np.int64), 0, -1
+    for key in keys:
+        end += key != last
+        keys[end - 1] = last = key
+        weights[end - 1] += 1
+    return keys[:end], weights[:end]
+
+
+@njit(cache=True, nogil=True)
 def union(
     keys: np.ndarray, weights: np.ndarray, other_keys: np.ndarray, other_weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -93,6 +93,7 @@ class Surveyor:
                 self.complain(f"{error.args[0].str()}. Trying again until it answers", topic="survey")
             self._admin.poll(0)
             self._stopped.wait(_INTERVAL_SECONDS)
+        del self._admin  # It refers back to this object, and would go on connecting until a collection.
 
     def _survey(self) -> Survey:
         name, started = self._settings.topic, time.time()

@@ -6,13 +6,13 @@ docs/store.md gives the layout. Every byte is under a checksum.
 import math
 import mmap
 import struct
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgpack
 import numpy as np
+from zlib_ng.zlib_ng import crc32
 
 from ..errors import DamagedError, DriftvecError
 
@@ -32,7 +32,7 @@ def encode(meta: Any, arrays: Mapping[str, np.ndarray]) -> tuple[list[bytes | me
     for name, array in arrays.items():
         data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         padding = bytes(-len(data) % _ALIGNMENT)
-        size, checksum = len(data) + len(padding), zlib.crc32(padding, zlib.crc32(data))
+        size, checksum = len(data) + len(padding), crc32(padding, crc32(data))
         index[name] = {
             "type": array.dtype.str,
             "shape": array.shape,
@@ -44,7 +44,7 @@ def encode(meta: Any, arrays: Mapping[str, np.ndarray]) -> tuple[list[bytes | me
         offset += size
     header: Any = msgpack.packb({"meta": meta, "arrays": index}, unicode_errors=_UNICODE_ERRORS)
     padded = header + bytes(-(_PREFIX.size + len(header)) % _ALIGNMENT)
-    checksum = zlib.crc32(padded)
+    checksum = crc32(padded)
     return [_PREFIX.pack(_MAGIC, FORMAT_VERSION, checksum, len(header)), padded, *body], checksum
 
 
@@ -70,7 +70,7 @@ class ArrayFile:
             )
         self._body = _PREFIX.size + length + -(_PREFIX.size + length) % _ALIGNMENT
         padded = self._map[_PREFIX.size : min(self._body, len(self._map))]
-        if zlib.crc32(padded) != checksum or expected_checksum not in (None, checksum):
+        if crc32(padded) != checksum or expected_checksum not in (None, checksum):
             raise self._damaged("its header fails its checksum")
         try:
             header = msgpack.unpackb(padded[:length], unicode_errors=_UNICODE_ERRORS)
@@ -86,7 +86,7 @@ class ArrayFile:
         if name not in self._checked:
             entry = self._index[name]
             data = memoryview(self._map)[self._body + entry["at"] :][: entry["size"]]
-            if zlib.crc32(data) != entry["crc"]:
+            if crc32(data) != entry["crc"]:
                 raise self._damaged(f"its array {name} fails its checksum")
             array = np.frombuffer(data, entry["type"], math.prod(entry["shape"]))
             self._checked[name] = array.reshape(entry["shape"])

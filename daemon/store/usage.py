@@ -22,16 +22,16 @@ def usage_arrays(lexicon: Lexicon, summaries: list[State]) -> tuple[State, State
 
     order = np.argsort(np.concatenate([summary["keys"] for summary in summaries]))
     arrays = {f"usage_{name}": joined(name) for name in ("keys", "documents", "contexts")}
-    arrays["usage_rows"] = rows = places_in(lexicon, joined("rows"))
+    arrays["usage_rows"] = places_in(lexicon, joined("rows"))
     numbers, lanes = np.unique(summaries[0]["bases"], return_index=True)
     for number, lane in zip(numbers.tolist(), lanes.tolist(), strict=True):
         arrays |= {f"usage_{name}{number}": joined(name, lane) for name in ("means", "changes")}
     arrays["usage_bases"] = numbers
     if not summaries[0]["passages"].shape[1]:
         return arrays, {}
-    shown = (rows >= 0) & (arrays["usage_contexts"] > 1)
-    order = order[shown]
-    return arrays, {"rows": rows[shown], "passages": joined("passages")}
+    rows = places_in(lexicon, np.concatenate([summary["quoted_rows"] for summary in summaries]))
+    passages = np.concatenate([summary["passages"] for summary in summaries])
+    return arrays, {"rows": rows[rows >= 0], "passages": passages.compress(rows >= 0, axis=0)}
 
 
 def pulse_arrays(lexicon: Lexicon, pulse: Pulse) -> State:

@@ -1,6 +1,7 @@
 """The statistics of the drift test, against a plain account of them."""
 
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -26,6 +27,9 @@ def summary_of(documents):
     )
     usage.count(chunk, ingest.admit(0, chunk))
     summary, words = usage.summary(0), chunk.words.split()
+    passages = np.zeros((len(words), 2, 100), np.uint8)
+    passages[summary.pop("quoted_rows")] = summary["passages"]
+    summary["passages"] = passages[summary["rows"]]
     del summary["bases"]
     return {
         words[row]: {name: array[place] for name, array in summary.items()}
@@ -68,10 +72,9 @@ def test_means_and_changes_match_the_plain_reference(documents):
     for word, own in contexts.items():
         assert summary[word]["documents"] == summary[word]["contexts"] == len(own)
         np.testing.assert_allclose(summary[word]["means"][0] / 32767, np.mean(own, axis=0), atol=1e-4)
-        changes = np.diff(
-            (np.array(own[1:]).reshape(-1, 64) * np.array(own[:-1]).reshape(-1, 64)).sum(axis=1)
-        )
-        np.testing.assert_allclose(summary[word]["changes"][0], [changes @ changes, len(changes)], atol=0.02)
+        # The context before is kept in a byte for each number.
+        changes = np.diff([new @ np.trunc(127 * old) / 127 for old, new in pairwise(own)])
+        np.testing.assert_allclose(summary[word]["changes"][0], [changes @ changes, len(changes)], atol=0.002)
 
 
 def test_copies_count_as_documents_but_not_as_evidence(documents):

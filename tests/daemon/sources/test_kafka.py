@@ -153,7 +153,7 @@ def test_a_mistake_is_named_without_the_secret(url, option, message):
 
 def test_since_seeks_where_the_broker_can_and_filters_the_rest(tmp_path, monkeypatch):
     kafka = Kafka()
-    kafka.send(records(2000, 2000, 2000, 2001, 2002), 0)
+    kafka.send(records(2000, 2000, 2000, 2001, 2001), 0)
     with consuming(kafka.url, tmp_path, since="2001") as source:
         texts, batches = read(source, 2)
     assert (texts[0][1], sum(batch.skipped for batch in batches)) == ("2001", 3)
