@@ -19,6 +19,7 @@ _HALF_WEIGHT_FREQUENCY = 1e-3
 _UNKNOWN_WEIGHT = 0.3
 # The basis of no words has no counts. In every language, the most frequent words are short.
 _FULL_WEIGHT_BYTES = 6
+MOST_WORDS = 100_000  # of a basis. Rarer ones are too seldom a context to matter
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Basis:
     @classmethod
     def learned(cls, number: int, lexicon: Lexicon, groups: list[np.ndarray]) -> "Basis":
         """From the model's vectors as they are now."""
-        vectors = centred(lexicon, groups)
+        vectors = centred(lexicon, len(groups), iter(groups))
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
         frequency = lexicon.recent / max(lexicon.recent.sum(), 1e-30)
         weights = _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequency)

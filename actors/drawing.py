@@ -7,6 +7,9 @@ from .messages import Replay, Round, Stream, stream_key
 from .settings import Settings
 
 _NOISE_POWER = 0.75
+# Every row that a round touches travels to a learner. With more words than this, a round first draws a pool
+# of this size, and takes its negatives from there.
+_NOISE_POOL = 1 << 17
 
 
 class Draws:
@@ -47,7 +50,10 @@ class Draws:
             return np.zeros(0, np.int64)
         # The floor keeps a group drawable on a further pass, should all its counts have decayed to nothing.
         odds = np.maximum(self._round.counts[group :: self._settings.groups], 1e-30) ** _NOISE_POWER
-        return draw_weighted(odds / odds.mean(), count, self.key(Stream.NEGATIVES, group))
+        key, most = self.key(Stream.NEGATIVES, group), _NOISE_POOL // self._settings.groups
+        if min(count, len(odds)) <= most:
+            return draw_weighted(odds / odds.mean(), count, key)
+        return np.random.default_rng(key).choice(draw_weighted(odds / odds.mean(), most, key), count)
 
     def fresh(self, group: int) -> np.ndarray:
         """The group's rows that have just changed hands, numbered within it."""

@@ -57,8 +57,8 @@ class Ingest:
         """How many there have been in all, and in the open slice."""
         return self._tokens.tolist()
 
-    def lexicon(self) -> Lexicon:
-        return self._vocabulary.lexicon(self._settings.min_count)
+    def lexicon(self, most: int | None = None) -> Lexicon:
+        return self._vocabulary.lexicon(self._settings.min_count, most)
 
     def close_slice(self) -> None:
         self._vocabulary.start_slice()

@@ -5,16 +5,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..kernels.tables import aligned_zeros, put_rows
-from .messages import INPUT, OUTPUT, NonFiniteError, Plan, Rows, State, Stream, stream_key
+from .messages import INPUT, OUTPUT, Lexicon, NonFiniteError, Plan, Rows, State, Stream, stream_key
 from .settings import Settings
 
 # Where an accumulator starts, and the floor of its decay.
 _LEAST_SQUARE = 1e-3
+_BLOCK = 1000  # rows that stay in the cache
 # Half-lives of the accumulators, as multiples of `step_half_life`. The output vectors are the frame that
 # keeps slices comparable, so they forget more slowly.
 _MEMORY = {INPUT: 1, OUTPUT: 10}
-# Given vectors are scaled to about the length of learned ones, and move as slowly as a common word does.
-_GIVEN_LENGTH, _GIVEN_SQUARE = 4.0, 100.0
+# Given vectors move as slowly as a common word does.
+_GIVEN_SQUARE = 100.0
 
 
 class Shard:
@@ -36,12 +37,10 @@ class Shard:
         self._used = dict.fromkeys(self._tables, 0)
 
     def start_from(self, group: int, vectors: np.ndarray) -> None:
-        """vectors: float32 (words, dim), for the first rows of all groups."""
-        own, table = vectors[group :: self._settings.groups], self._tables[group][INPUT]
-        length = np.median(np.sqrt(np.einsum("wd,wd->w", vectors, vectors, dtype=float)))
-        used = self._used[group] = len(own)
-        table.vectors[:used, : self._settings.dim] = own * (_GIVEN_LENGTH / (length or 1))
-        table.squares[:used] = _GIVEN_SQUARE
+        """vectors: float32 (words, dim), for the group's first rows."""
+        table, used = self._tables[group][INPUT], len(vectors)
+        table.vectors[:used, : self._settings.dim], table.squares[:used] = vectors, _GIVEN_SQUARE
+        self._used[group] = used
 
     def pull(self, plan: Plan) -> tuple[Rows, Rows]:
         """Reset the rows of new words and age the accumulators, then lend the input and output rows."""
@@ -72,22 +71,28 @@ class Shard:
             put_rows(table.vectors, plan.touched[name], rows.vectors)
             table.squares[plan.touched[name]] = rows.squares
 
-    def vectors(self, group: int) -> np.ndarray:
-        """float32 (rows, dim): the sum of each word's input and output vectors, if it has both."""
-        tables, part = self._tables[group], np.s_[: self._used[group], : self._settings.dim]
-        if self._settings.objective == "hs":
-            return tables[INPUT].vectors[part].copy()
-        return tables[INPUT].vectors[part] + tables[OUTPUT].vectors[part]
+    def vectors(self, group: int, lexicon: Lexicon) -> np.ndarray:
+        """float32 (words, dim), for the lexicon's words in the group: input plus output, if both exist."""
+        groups, dim, tables = self._settings.groups, self._settings.dim, self._tables[group]
+        rows = lexicon.rows[lexicon.rows % groups == group] // groups
+        vectors = np.empty((len(rows), dim), np.float32)
+        for start in range(0, len(rows), _BLOCK):
+            own = rows[start : start + _BLOCK]
+            block = tables[INPUT].vectors.take(own, axis=0)
+            if self._settings.objective != "hs":
+                block += tables[OUTPUT].vectors.take(own, axis=0)
+            vectors[start : start + _BLOCK] = block[:, :dim]
+        return vectors
 
-    def state(self, group: int) -> State:
-        state, used = {}, self._used[group]
-        for name, table in self._tables[group].items():
-            state[f"{name}_vectors"] = table.vectors[:used, : self._settings.dim].copy()
-            state[f"{name}_squares"] = table.squares[:used].copy()
-        return state
+    def state(self, group: int, name: str) -> State:
+        """Views, which Ray copies before the next call can change them."""
+        table, used = self._tables[group][name], self._used[group]
+        return {"vectors": table.vectors[:used], "squares": table.squares[:used]}
 
-    def restore(self, group: int, state: State) -> None:
-        for name, table in self._tables[group].items():
-            used = self._used[group] = len(state[f"{name}_squares"])
-            table.vectors[:used, : self._settings.dim] = state[f"{name}_vectors"]
-            table.squares[:used] = state[f"{name}_squares"]
+    def restore(self, group: int, name: str, state: State) -> None:
+        table, used = self._tables[group][name], len(state["squares"])
+        table.vectors[:used], table.squares[:used], self._used[group] = (
+            state["vectors"],
+            state["squares"],
+            used,
+        )

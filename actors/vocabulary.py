@@ -110,10 +110,10 @@ class Vocabulary:
         rows = rows[np.argsort(-self.decayed[rows], kind="stable")]
         return rows[np.cumsum(self.decayed[rows]) <= _STOP_MASS * total]
 
-    def lexicon(self, min_count: int) -> Lexicon:
+    def lexicon(self, min_count: int, most: int | None = None) -> Lexicon:
         admitted = self._column("admitted")
         rows = np.flatnonzero(admitted >= min_count)
-        rows = rows[np.argsort(-admitted[rows], kind="stable")]
+        rows = rows[np.argsort(-admitted[rows], kind="stable")[:most]]
         spellings = " ".join([*map(self.words.__getitem__, rows.tolist()), ""]).encode()
         return Lexicon(
             np.frombuffer(spellings, np.uint8), rows, self._column("in_slice")[rows], self.decayed[rows]

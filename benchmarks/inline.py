@@ -68,13 +68,13 @@ class InlinePipeline(Pipeline):
         for index in list(range(self.buffered_rounds())) * (self.settings.passes - 1):
             self.revisit(self.rounds, index)
             self.rounds += 1
-        snapshot = self.vectors(name)
+        snapshot = self.snapshot(name)
         self.close_slice()
         return snapshot
 
-    def vectors(self, name: str) -> Snapshot:
-        lexicon, *groups = self.snapshot()
-        return Snapshot(name, snapshot_arrays(lexicon, groups))
+    def snapshot(self, name: str) -> Snapshot:
+        parts = self.vectors()
+        return Snapshot(name, dict(snapshot_arrays(next(parts), self.settings.groups, parts)))
 
 
 def snapshot_of(name: str, words: list[str], vectors: np.ndarray) -> Snapshot:

@@ -18,6 +18,7 @@ from driftvec.actors.messages import Texts
 from driftvec.actors.settings import Settings
 from driftvec.daemon.query import evaluate
 from driftvec.daemon.store.snapshot import Snapshot
+from driftvec.daemon.training.pipeline import BASES
 
 WAYS: dict[str, dict[str, Any]] = {
     "retraining, Huffman": {},
@@ -66,7 +67,7 @@ def learned(data: Path, model: str, way: str) -> tuple[Snapshot, list[float]]:
     """The last vectors, and the mean shares of nodes inherited and of a token's path kept."""
     years, settings = nyt_years(data), settings_of(model, way)
     if way.startswith("retraining"):
-        return retrained(settings, [text for year in years.values() for text in year]).vectors("2016"), []
+        return retrained(settings, [text for year in years.values() for text in year]).snapshot("2016"), []
     pipeline, shares = InlinePipeline(settings), []
     for year, documents in years.items():
         snapshot = pipeline.learn_slice(str(year), documents)
@@ -137,10 +138,10 @@ def cost(data: Path) -> int:
         pipeline.learn_slice("old", documents[:start])
         # Retraining is run once, on all the text. Its cost is in proportion to the text.
         per_byte = retrained(settings, documents).seconds.total() / sum(map(len, documents))
-        states = pipeline.state()
+        states = dict(zip([*pipeline.parts(), BASES], pipeline.states(), strict=True))
         for share in (0.001, 0.01, 0.1, 0.5):
             added, pipeline = documents[start:][: round(share * start)], InlinePipeline(settings)
-            pipeline.restore(states)
+            list(pipeline.restore(states))
             pipeline.seconds.clear()
             pipeline.learn_all(added)
             assert pipeline.actor("tree").statistics()["tree_rebuilds_total"]

@@ -28,7 +28,7 @@ from .sources.paths import find_files
 from .sources.protocol import Source
 from .store.journal import has_unread
 from .store.manifest import Manifest
-from .store.writer import GIVEN, Checkpoint, Progress, Retention, StoreWriter
+from .store.writer import GIVEN, Progress, Retention, StoreWriter
 from .training.schedule import Schedule
 from .training.signals import stop_on_signals
 from .vitals import Vitals
@@ -128,9 +128,9 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
     # Only now, with the input known to be good, may --overwrite discard anything.
     store.begin(stored, settings, watch)
     if given_state:
-        store.commit(
-            Checkpoint(replace(progress, started_from=Path(options.init_vectors).name), {GIVEN: given_state})
-        )
+        started = replace(progress, started_from=Path(options.init_vectors).name)
+        store.write_checkpoint(started, [(GIVEN, given_state)])
+        store.commit()
         del given_state
     stop = stack.enter_context(stop_on_signals())
     if live:

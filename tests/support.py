@@ -11,7 +11,7 @@ import pytest
 
 from driftvec.actors.messages import Round
 from driftvec.actors.settings import Settings
-from driftvec.daemon.store.writer import Checkpoint, Progress, StoreWriter
+from driftvec.daemon.store.writer import Progress, StoreWriter
 from harness import DRIFTVEC, USER_ENVIRONMENT
 
 TOPICS = {
@@ -89,8 +89,11 @@ def arrays_of(vectors):
 def commit_slices(store, slices, rounds=1):
     """Commit {year: {word: vector}}; the last year stays open."""
     for year, vectors in slices.items():
-        store.write_snapshot(str(year), year, year != max(slices), 1, 10, arrays_of(vectors))
-    store.commit(Checkpoint(Progress(rounds=rounds), {"actor": {"array": np.arange(rounds)}}))
+        store.write_snapshot(
+            str(year), year, year != max(slices), 1, 10, len(vectors), arrays_of(vectors).items()
+        )
+    store.write_checkpoint(Progress(rounds=rounds), [("actor", {"array": np.arange(rounds)})])
+    store.commit()
 
 
 def make_store(path, slices, **settings):

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _LONGEST_LINE = 1 << 16
 _LONGEST_WORD = 4096
+_LENGTH = 4.0  # the median vector is scaled to this, about the length of a learned one
 
 
 def dimension(path: Path) -> int:
@@ -40,7 +41,9 @@ def read_vectors(path: Path, settings: Settings) -> State:
         raise DriftvecError(f"{path} has no word that the tokenizer would find")
     log.info("Starting from %s words of %s", f"{len(found):,}", path)
     spellings = np.frombuffer(" ".join(found).encode(), np.uint8)
-    return {"words": spellings, "vectors": np.array(list(found.values()), np.float32)}
+    vectors = np.array(list(found.values()), np.float32)
+    vectors *= _LENGTH / (np.median(np.sqrt(np.einsum("wd,wd->w", vectors, vectors, dtype=float))) or 1)
+    return {"words": spellings, "vectors": vectors}
 
 
 def _entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:

@@ -1,4 +1,4 @@
-"""The one binary format of a store: msgpack metadata, then named arrays that can be memory-mapped.
+"""The one binary format of a store: named arrays that can be memory-mapped, then msgpack metadata.
 
 docs/store.md gives the layout. Every byte is under a checksum.
 """
@@ -6,7 +6,7 @@ docs/store.md gives the layout. Every byte is under a checksum.
 import math
 import mmap
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,33 +19,43 @@ from ..errors import DamagedError, DriftvecError
 FORMAT_VERSION = 1
 
 _MAGIC = b"DRIFTVEC"
-_PREFIX = struct.Struct("<8sIIQ")  # magic, format version, the header's checksum, the header's length
 _ALIGNMENT = 64
+_START = struct.Struct("<8sI52x")  # magic, format version
+_END = struct.Struct("<QI")  # the index's length, and the checksum of all that is not an array
 # File names that are not valid UTF-8 reach Python, and so the metadata, as lone surrogates.
 _UNICODE_ERRORS = "surrogateescape"
 
+Arrays = Iterable[tuple[str, np.ndarray]]
 
-def encode(meta: Any, arrays: Mapping[str, np.ndarray]) -> tuple[list[bytes | memoryview], int]:
-    """The file's content in parts, and the header's checksum, which covers those of the arrays."""
-    body: list[bytes | memoryview] = []
-    index, offset = {}, 0
-    for name, array in arrays.items():
-        data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
-        padding = bytes(-len(data) % _ALIGNMENT)
-        size, checksum = len(data) + len(padding), crc32(padding, crc32(data))
-        index[name] = {
-            "type": array.dtype.str,
-            "shape": array.shape,
-            "at": offset,
-            "size": size,
-            "crc": checksum,
-        }
-        body += [data, padding]
-        offset += size
-    header: Any = msgpack.packb({"meta": meta, "arrays": index}, unicode_errors=_UNICODE_ERRORS)
-    padded = header + bytes(-(_PREFIX.size + len(header)) % _ALIGNMENT)
-    checksum = crc32(padded)
-    return [_PREFIX.pack(_MAGIC, FORMAT_VERSION, checksum, len(header)), padded, *body], checksum
+
+class Encoded:
+    """A file's content in parts. The index comes last, so only one array need exist at a time."""
+
+    checksum: int  # once all the parts have been taken. It covers those of the arrays
+
+    def __init__(self, meta: Any, arrays: Arrays = ()) -> None:
+        self._meta, self._arrays = meta, arrays
+
+    def __iter__(self) -> Iterator[bytes | memoryview]:
+        start, index, offset = _START.pack(_MAGIC, FORMAT_VERSION), {}, _START.size
+        yield start
+        for name, array in self._arrays:
+            data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+            padding = bytes(-len(data) % _ALIGNMENT)
+            size, checksum = len(data) + len(padding), crc32(padding, crc32(data))
+            index[name] = {
+                "type": array.dtype.str,
+                "shape": array.shape,
+                "at": offset,
+                "size": size,
+                "crc": checksum,
+            }
+            offset += size
+            yield from (data, padding)
+            del array, data
+        packed: Any = msgpack.packb({"meta": self._meta, "arrays": index}, unicode_errors=_UNICODE_ERRORS)
+        self.checksum = crc32(packed, crc32(start))
+        yield packed + _END.pack(len(packed), self.checksum)
 
 
 class ArrayFile:
@@ -56,7 +66,8 @@ class ArrayFile:
         try:
             with path.open("rb") as file:
                 self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            magic, version, checksum, length = _PREFIX.unpack_from(self._map)
+            magic, version = _START.unpack_from(self._map)
+            length, checksum = _END.unpack(self._map[-_END.size :])
         except FileNotFoundError:
             raise DamagedError(f"{path} is missing") from None
         except (ValueError, struct.error):
@@ -68,24 +79,24 @@ class ArrayFile:
                 f"{path} has format version {version}, and this driftvec reads up to {FORMAT_VERSION}. "
                 "Upgrade it"
             )
-        self._body = _PREFIX.size + length + -(_PREFIX.size + length) % _ALIGNMENT
-        padded = self._map[_PREFIX.size : min(self._body, len(self._map))]
-        if crc32(padded) != checksum or expected_checksum not in (None, checksum):
-            raise self._damaged("its header fails its checksum")
-        try:
-            header = msgpack.unpackb(padded[:length], unicode_errors=_UNICODE_ERRORS)
-        except ValueError:
-            raise self._damaged("its header has the wrong length") from None
+        end = len(self._map) - _END.size
+        packed = self._map[max(end - length, 0) : end] if length < end else b""
+        if crc32(packed, crc32(self._map[: _START.size])) != checksum or expected_checksum not in (
+            None,
+            checksum,
+        ):
+            raise self._damaged("its index fails its checksum")
+        header = msgpack.unpackb(packed, unicode_errors=_UNICODE_ERRORS)
         self.meta: Any = header["meta"]
         self._index: dict[str, Any] = header["arrays"]
         self._checked: dict[str, np.ndarray] = {}
-        if len(self._map) != self._body + sum(entry["size"] for entry in self._index.values()):
+        if end - length != _START.size + sum(entry["size"] for entry in self._index.values()):
             raise self._damaged("it has the wrong size")
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._checked:
             entry = self._index[name]
-            data = memoryview(self._map)[self._body + entry["at"] :][: entry["size"]]
+            data = memoryview(self._map)[entry["at"] :][: entry["size"]]
             if crc32(data) != entry["crc"]:
                 raise self._damaged(f"its array {name} fails its checksum")
             array = np.frombuffer(data, entry["type"], math.prod(entry["shape"]))

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from ...actors.settings import WORD_LISTS, Settings
 from ..errors import DamagedError, DriftvecError
-from .arrayfile import ArrayFile, encode
+from .arrayfile import ArrayFile, Encoded
 
 MANIFEST = "manifest"
 FOLDERS = ("snapshots", "checkpoints", "rejects", "examples")
@@ -85,11 +85,11 @@ class Manifest:
             meta["snapshot_time"],
         )
 
-    def encode(self) -> list[bytes | memoryview]:
+    def encode(self) -> Encoded:
         # `asdict` would spend longer on a few thousand slices than the disk does on a checkpoint.
         lists = {name: list(map(vars, getattr(self, name))) for name in ("slices", "checkpoints", "rejects")}
         meta = vars(self) | lists | {"settings": asdict(self.settings), "counters": asdict(self.counters)}
-        return encode(meta, {})[0]
+        return Encoded(meta)
 
     def files(self) -> list[FileEntry]:
         return [*self.slices, *self.checkpoints, *self.rejects]

@@ -1,21 +1,22 @@
 """A slice's words, vectors and counts."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import repeat
 
 import numpy as np
 
-from ...actors.messages import Lexicon, State
+from ...actors.messages import Lexicon
 from ...actors.vectors import centred
-from .arrayfile import ArrayFile
+from .arrayfile import ArrayFile, Arrays
 
 _BUSIEST = 10_000
 
 
-def snapshot_arrays(lexicon: Lexicon, groups: list[np.ndarray]) -> State:
-    words = np.frombuffer(b"\n" + lexicon.spellings.tobytes().replace(b" ", b"\n"), np.uint8)
-    return {"words": words, "vectors": centred(lexicon, groups), "counts": lexicon.counts}
+def snapshot_arrays(lexicon: Lexicon, groups: int, parts: Iterator[np.ndarray]) -> Arrays:
+    yield "words", np.frombuffer(b"\n" + lexicon.spellings.tobytes().replace(b" ", b"\n"), np.uint8)
+    yield "vectors", centred(lexicon, groups, parts)
+    yield "counts", lexicon.counts
 
 
 class Snapshot:

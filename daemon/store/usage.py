@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...actors.messages import Lexicon, Pulse, State
+from .arrayfile import Arrays
 
 _FULL_SCALE = 32767
 
@@ -14,30 +15,34 @@ def places_in(lexicon: Lexicon, rows: np.ndarray) -> np.ndarray:
     return places[rows]
 
 
-def usage_arrays(lexicon: Lexicon, summaries: list[State]) -> tuple[State, State]:
-    """The snapshot's arrays, sorted by key, and those of its examples, from each group's summary."""
+def usage_arrays(lexicon: Lexicon, summaries: list[State]) -> Arrays:
+    """Sorted by key, from each group's summary."""
 
     def joined(name: str, *lane: int) -> np.ndarray:
         return np.concatenate([summary[name][:, *lane] for summary in summaries]).take(order, axis=0)
 
     order = np.argsort(np.concatenate([summary["keys"] for summary in summaries]))
-    arrays = {f"usage_{name}": joined(name) for name in ("keys", "documents", "contexts")}
-    arrays["usage_rows"] = places_in(lexicon, joined("rows"))
+    yield from ((f"usage_{name}", joined(name)) for name in ("keys", "documents", "contexts"))
+    yield "usage_rows", places_in(lexicon, joined("rows"))
     numbers, lanes = np.unique(summaries[0]["bases"], return_index=True)
     for number, lane in zip(numbers.tolist(), lanes.tolist(), strict=True):
-        arrays |= {f"usage_{name}{number}": joined(name, lane) for name in ("means", "changes")}
-    arrays["usage_bases"] = numbers
-    if not summaries[0]["passages"].shape[1]:
-        return arrays, {}
+        yield from ((f"usage_{name}{number}", joined(name, lane)) for name in ("means", "changes"))
+    yield "usage_bases", numbers
+
+
+def example_arrays(lexicon: Lexicon, summaries: list[State]) -> Arrays:
     rows = places_in(lexicon, np.concatenate([summary["quoted_rows"] for summary in summaries]))
-    passages = np.concatenate([summary["passages"] for summary in summaries])
-    return arrays, {"rows": rows[rows >= 0], "passages": passages.compress(rows >= 0, axis=0)}
+    yield "rows", rows[rows >= 0]
+    yield (
+        "passages",
+        np.concatenate([summary["passages"] for summary in summaries]).compress(rows >= 0, axis=0),
+    )
 
 
-def pulse_arrays(lexicon: Lexicon, pulse: Pulse) -> State:
+def pulse_arrays(lexicon: Lexicon, pulse: Pulse) -> Arrays:
     ends = places_in(lexicon, pulse.ends)
     shown = (ends >= 0).all(axis=1)
-    return {"pulse_ends": ends[shown], "pulse_rises": pulse.rises[shown]}
+    return [("pulse_ends", ends[shown]), ("pulse_rises", pulse.rises[shown])]
 
 
 def summed(means: np.ndarray, contexts: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from ...actors.messages import State
 from ...actors.settings import Settings
 from ..errors import DamagedError, DriftvecError, TransientError
 from . import journal
-from .arrayfile import encode
+from .arrayfile import Arrays, Encoded
 from .durable import sync_folder, write_synced
 from .manifest import FOLDERS, MANIFEST, Counters, FileEntry, Manifest, SliceEntry
 
@@ -137,27 +137,34 @@ class StoreWriter:
         )
 
     def write_snapshot(
-        self,
-        name: str,
-        start: int,
-        closed: bool,
-        documents: int,
-        tokens: int,
-        arrays: State,
-        examples: State | None = None,
-    ) -> None:
+        self, name: str, start: int, closed: bool, documents: int, tokens: int, words: int, arrays: Arrays
+    ) -> SliceEntry | None:
         # After a fall back to an older checkpoint, slices that readers have seen closed are learned again.
         if any(entry.closed and entry.start >= start for entry in self.manifest.slices[-2:]):
-            return
-        parts, checksum = encode({"slice": name}, arrays)
-        entry = self._write(f"snapshots/{name.replace(':', '')}-{checksum:08x}.snapshot", parts, checksum)
-        words = len(arrays["counts"])
-        self._uncommitted.append(
-            SliceEntry(entry.path, checksum, name, start, closed, documents, tokens, words)
+            return None
+        file = self._write(
+            f"snapshots/{name.replace(':', '')}-{{:08x}}.snapshot", Encoded({"slice": name}, arrays)
         )
-        if examples:
-            with contextlib.suppress(FileNotFoundError):  # The folder has been deleted.
-                self._write(self._uncommitted[-1].examples_path, *encode({"slice": name}, examples))
+        self._uncommitted.append(
+            SliceEntry(file.path, file.checksum, name, start, closed, documents, tokens, words)
+        )
+        return self._uncommitted[-1]
+
+    def write_examples(self, entry: SliceEntry, arrays: Arrays) -> None:
+        with contextlib.suppress(FileNotFoundError):  # The folder has been deleted.
+            self._write(entry.examples_path, Encoded({"slice": entry.name}, arrays))
+
+    def write_checkpoint(self, progress: Progress, states: Iterable[tuple[str, State]]) -> None:
+        def arrays() -> Arrays:
+            for actor, state in states:
+                yield from ((f"{actor}/{key}", array) for key, array in state.items())
+                del state
+
+        content = Encoded(vars(progress) | {"counters": asdict(progress.counters)}, arrays())
+        self._checkpoint = (
+            progress,
+            self._write(f"checkpoints/{progress.rounds:012d}-{{:08x}}.checkpoint", content),
+        )
 
     def stage_rejects(self, lines: Iterable[bytes]) -> Path | None:
         """Put lines of JSON aside for a commit. None if there are none."""
@@ -168,16 +175,9 @@ class StoreWriter:
         Path(file.name).unlink()
         return None
 
-    def commit(self, checkpoint: Checkpoint, rejects: Path | None = None) -> None:
-        """Write the checkpoint, then make it, the snapshots and the rejects visible in one rename."""
-        progress, manifest, retention = checkpoint.progress, self.manifest, self._retention
-        arrays = {
-            f"{actor}/{key}": array
-            for actor, state in checkpoint.states.items()
-            for key, array in state.items()
-        }
-        parts, checksum = encode(vars(progress) | {"counters": asdict(progress.counters)}, arrays)
-        entry = self._write(f"checkpoints/{progress.rounds:012d}-{checksum:08x}.checkpoint", parts, checksum)
+    def commit(self, rejects: Path | None = None) -> None:
+        """Make the checkpoint just written, the snapshots and the rejects visible in one rename."""
+        (progress, entry), manifest, retention = self._checkpoint, self.manifest, self._retention
         checkpoints = [*(old for old in manifest.checkpoints if old != entry), entry]
         reject_files = self._with_rejects(rejects) if rejects else manifest.rejects
         for folder in FOLDERS:
@@ -232,7 +232,7 @@ class StoreWriter:
         return entries
 
     def _publish(self, manifest: Manifest) -> None:
-        self._write(MANIFEST, manifest.encode(), 0)
+        self._write(MANIFEST, manifest.encode())
         sync_folder(self.path)
         self.manifest, self._uncommitted = manifest, []
         kept = {entry.path for entry in manifest.files()} | {entry.examples_path for entry in manifest.slices}
@@ -242,6 +242,8 @@ class StoreWriter:
                     with contextlib.suppress(OSError):
                         file.unlink()
 
-    def _write(self, path: str, parts: Iterable[bytes | memoryview], checksum: int) -> FileEntry:
-        write_synced(self.scratch / "writing", parts).replace(self.path / path)
-        return FileEntry(path, checksum)
+    def _write(self, template: str, content: Encoded) -> FileEntry:
+        """template: its path, which may have a place for its checksum."""
+        written, path = write_synced(self.scratch / "writing", content), template.format(content.checksum)
+        written.replace(self.path / path)
+        return FileEntry(path, content.checksum)

@@ -1,11 +1,11 @@
 """The round loop: it cuts the stream into rounds, closes slices and takes checkpoints."""
 
 import copy
-import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any
 
 import ray
@@ -13,18 +13,18 @@ import ray
 from ...actors.messages import State
 from ..slices import SliceLength
 from ..sources.protocol import Batch, Reject, Source
+from ..store.arrayfile import Arrays
 from ..store.snapshot import snapshot_arrays
-from ..store.usage import pulse_arrays, usage_arrays
-from ..store.writer import Checkpoint, Progress, StoreWriter
+from ..store.usage import example_arrays, pulse_arrays, usage_arrays
+from ..store.writer import Progress, StoreWriter
 from ..vitals import Vitals
-from .pipeline import Pipeline, Ref
+from .pipeline import BASES, Pipeline, Ref
 from .schedule import Schedule, is_basis_due
-
-log = logging.getLogger(__name__)
 
 # While text is waiting, checkpoints are spaced out so that writing them takes at most this share of the time.
 _CHECKPOINT_SHARE = 0.03
 _OBSERVE_SECONDS = 1.0
+_LARGE_TABLE = 32_000_000  # numbers
 
 
 @dataclass(frozen=True)
@@ -174,21 +174,35 @@ class RoundLoop:
         if start is None or not documents:
             return
 
-        def write(results: list[Any]) -> None:
-            (_, tokens), lexicon, *rest = results
-            name, groups = self._length.name(start), self._settings.groups
-            usage, examples = usage_arrays(lexicon, rest[groups : 2 * groups])
-            arrays = snapshot_arrays(lexicon, rest[:groups]) | usage
-            arrays |= pulse_arrays(lexicon, rest[-1]) if self._settings.graph else {}
-            self._store.write_snapshot(name, start, closed, documents, tokens, arrays, examples)
-            if closed:
-                log.debug(
-                    "Closed %s: %s documents, %s words", name, f"{documents:,}", f"{len(lexicon.rows):,}"
-                )
+        def write(results: Iterator[Any]) -> None:
+            (_, tokens), lexicon, summaries = next(results), next(results), []
+            name, settings = self._length.name(start), self._settings
 
-        self._steps.append(
-            _Step([self._pipeline.tokens(), *self._pipeline.snapshot(), *self._pipeline.usage()], write)
-        )
+            def arrays() -> Arrays:
+                yield from snapshot_arrays(lexicon, settings.groups, results)
+                summaries.extend(islice(results, settings.groups))
+                yield from usage_arrays(lexicon, summaries)
+                yield from pulse_arrays(lexicon, next(results)) if settings.graph else ()
+
+            entry = self._store.write_snapshot(
+                name, start, closed, documents, tokens, len(lexicon.rows), arrays()
+            )
+            if entry and settings.examples:
+                self._store.write_examples(entry, example_arrays(lexicon, summaries))
+
+        self._fetch(chain([self._pipeline.tokens()], self._pipeline.vectors(), self._pipeline.usage()), write)
+
+    def _fetch(self, calls: Iterator[Ref], then: Callable[[Iterator[Any]], object]) -> None:
+        """Take copies of the actors' state. Large ones come one at a time, while learning waits."""
+        if self._settings.max_vocab * self._settings.dim > _LARGE_TABLE:
+            self._drain(0)
+            then(map(ray.get, calls))
+        else:
+            self._steps.append(_Step(list(calls), lambda results: then(iter(results))))
+
+    def restore(self, states: dict[str, State]) -> None:
+        self._fetch(self._pipeline.restore(states), list)
+        self._drain(0)
 
     def _checkpoint(self, is_end: bool = False) -> None:
         """At the end of the input, the open slice gets its further passes.
@@ -206,23 +220,30 @@ class RoundLoop:
             positions=dict(self._progress.positions),
             finished=is_end,
         )
-        place, states, tokens = self.place, self._pipeline.state(), self._pipeline.tokens()
+        place = self.place
+
+        def write(results: Iterator[Any]) -> None:
+            started = time.monotonic()
+            progress.counters.tokens, _ = next(results)
+            self._store.write_checkpoint(
+                progress, ((part, next(results)) for part in (*self._pipeline.parts(), BASES))
+            )
+            self._checkpoint_cost = time.monotonic() - started
+
+        def commit(_: object) -> None:
+            started = time.monotonic()
+            self._store.commit(staged)
+            source.release(position, self._store.oldest_positions().get(source.name))
+            self.committed_rounds, self.committed_place = progress.rounds, place
+            self._checkpoint_cost += time.monotonic() - started
+            self._vitals.totals["checkpoint_seconds_total"] += self._checkpoint_cost
+
+        self._fetch(chain([self._pipeline.tokens()], self._pipeline.states()), write)
         if is_end:
             self._further_passes()
         self._snapshot(closed=False)
+        self._steps.append(_Step([], commit))
         self._is_dirty, self._checkpoint_time = False, time.monotonic()
-
-        def commit(results: list[Any]) -> None:
-            started = time.monotonic()
-            (progress.counters.tokens, _), *arrays = results
-            by_actor: dict[str, State] = dict(zip(states, arrays, strict=True))
-            self._store.commit(Checkpoint(progress, by_actor), staged)
-            source.release(position, self._store.oldest_positions().get(source.name))
-            self.committed_rounds, self.committed_place = progress.rounds, place
-            self._checkpoint_cost = time.monotonic() - started
-            self._vitals.totals["checkpoint_seconds_total"] += self._checkpoint_cost
-
-        self._steps.append(_Step([tokens, *states.values()], commit))
 
     def _counted(self, rejects: Iterable[Reject]) -> Iterator[bytes]:
         counters = self._progress.counters

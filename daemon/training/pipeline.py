@@ -8,16 +8,18 @@ That alone keeps a round's resets behind the last round's pushes, and makes `sta
 import gc
 import os
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from ...actors import basis
 from ...actors.graph import Graph
 from ...actors.ingest import Ingest
 from ...actors.learner import Learner
-from ...actors.messages import State, Statistics, Texts
+from ...actors.messages import INPUT, OUTPUT, State, Statistics, Texts
 from ...actors.sampler import Sampler
 from ...actors.settings import Settings
 from ...actors.shard import Shard
@@ -26,6 +28,7 @@ from ...actors.usage import Usage
 from ..store.writer import GIVEN
 
 Ref = Any  # ray.ObjectRef
+BASES = "bases"
 
 
 @dataclass(frozen=True)
@@ -154,20 +157,23 @@ class Pipeline:
             for group in groups
         ]
 
-    def snapshot(self) -> list[Ref]:
-        """The lexicon, then each group's vectors."""
-        return [self._ingest.lexicon.remote(), *(self._shard(g).vectors.remote(g) for g in self._groups)]
+    def vectors(self, most: int | None = None) -> Iterator[Ref]:
+        """The lexicon, then each group's vectors. Here and below, a call is made when its turn is taken."""
+        lexicon = self._ingest.lexicon.remote(most)
+        yield lexicon
+        yield from (self._shard(group).vectors.remote(group, lexicon) for group in self._groups)
+
+    def usage(self) -> Iterator[Ref]:
+        """Each group's summary of the open slice, then the heartbeat graph if there are graphs."""
+        yield from (self._usage(group).summary.remote(group) for group in self._groups)
+        if self._graph:
+            yield self._graph.pulse.remote()
 
     def close_slice(self) -> list[Ref]:
         return [actor.close_slice.remote() for actor in (*self._keepers.values(), *self._usages)]
 
-    def usage(self) -> list[Ref]:
-        """Each group's summary of the open slice, then the heartbeat graph if there are graphs."""
-        summaries = [self._usage(group).summary.remote(group) for group in self._groups]
-        return summaries + ([self._graph.pulse.remote()] if self._graph else [])
-
     def renew_basis(self, number: int) -> list[Ref]:
-        vectors = self.snapshot()
+        vectors = list(self.vectors(basis.MOST_WORDS))
         return [usage.renew.remote(number, *vectors) for usage in self._usages]
 
     def tokens(self) -> Ref:
@@ -177,18 +183,26 @@ class Pipeline:
     def blocks_learned(self) -> list[Ref]:
         return [learner.blocks_learned.remote() for learner in self._learners]
 
-    def state(self) -> dict[str, Ref]:
-        states = {f"group{group}": self._shard(group).state.remote(group) for group in self._groups}
-        states |= {f"usage{group}": self._usage(group).state.remote(group) for group in self._groups}
-        states["bases"] = self._usages[0].bases.remote()
-        return states | {name: actor.state.remote() for name, actor in self._keepers.items()}
+    def parts(self) -> dict[str, tuple[Any, tuple[Any, ...]]]:
+        """The parts of a checkpoint but the bases, each with its actor and what that calls it."""
+        parts: dict[str, Any] = {name: (actor, ()) for name, actor in self._keepers.items()}
+        for group in self._groups:
+            parts |= {f"{table}{group}": (self._shard(group), (group, table)) for table in (INPUT, OUTPUT)}
+            parts[f"usage{group}"] = self._usage(group), (group,)
+        return parts
 
-    def restore(self, states: dict[str, State]) -> list[Ref]:
+    def states(self) -> Iterator[Ref]:
+        """Those of `parts`, then the bases."""
+        yield from (actor.state.remote(*name) for actor, name in self.parts().values())
+        yield self._usages[0].bases.remote()
+
+    def restore(self, states: dict[str, State]) -> Iterator[Ref]:
         if given := states.get(GIVEN):
-            vectors = ray.put(given["vectors"])
-            done = [self._shard(group).start_from.remote(group, vectors) for group in self._groups]
-            return [*done, self._ingest.start_from.remote(given["words"])]
-        done = [self._shard(group).restore.remote(group, states[f"group{group}"]) for group in self._groups]
-        done += [self._usage(group).restore.remote(group, states[f"usage{group}"]) for group in self._groups]
-        done += [usage.restore_bases.remote(states["bases"]) for usage in self._usages]
-        return done + [actor.restore.remote(states[name]) for name, actor in self._keepers.items()]
+            for group in self._groups:
+                yield self._shard(group).start_from.remote(
+                    group, given["vectors"][group :: len(self._groups)]
+                )
+            yield self._ingest.start_from.remote(given["words"])
+            return
+        yield from (actor.restore.remote(*name, states[part]) for part, (actor, name) in self.parts().items())
+        yield from (usage.restore_bases.remote(states[BASES]) for usage in self._usages)

@@ -96,7 +96,7 @@ class Session:
             loop = RoundLoop(store, pipeline, progress, pace, self._vitals)
             try:
                 if checkpoint.states:
-                    ray.get(pipeline.restore(checkpoint.states))
+                    loop.restore(checkpoint.states)
                 del checkpoint  # It maps a file that will soon be deleted.
                 loop.run(self._sources, self._stop)
                 return ray.get(pipeline.blocks_learned())

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from driftvec.actors import drawing
 from driftvec.actors.ingest import Ingest
 from driftvec.actors.learner import Learner
 from driftvec.actors.messages import INPUT, OUTPUT, NonFiniteError, Replay, Texts
@@ -51,13 +52,21 @@ def test_subsampling_of_text_and_replay_follows_the_streams_counts():
     assert pairs.count((0, 1, 1.25)) / 5000 == pytest.approx(0.11, abs=0.02)
 
 
+def state_of(shard):
+    return {
+        f"{table}_{name}": array.copy()
+        for table in ("input", "output")
+        for name, array in shard.state(0, table).items()
+    }
+
+
 def learn_round(shard, round_):
     plan, blocks = Sampler(replace(SETTINGS, groups=1)).sample(round_, None)
     learner = Learner(SETTINGS)
     inputs, outputs = shard.pull(plan)
     learner.hold(0, blocks, outputs, SETTINGS.rate)
     shard.push(plan, learner.train(0, 0, inputs), learner.release(0))
-    return shard.state(0)
+    return state_of(shard)
 
 
 @pytest.fixture
@@ -68,17 +77,17 @@ def shard():
 
 
 def test_a_reused_row_is_reset_and_the_others_are_left(shard):
-    before = shard.state(0)
+    before = state_of(shard)
     after = learn_round(shard, make_round([], rows=3, number=1, fresh=[1]))
     assert np.abs(after["input_vectors"][1]).max() <= 0.5 / 8 < np.abs(before["input_vectors"][1]).max()
     assert not after["output_vectors"][1].any()
     for name in before:
         assert (after[name][[0, 2]] == before[name][[0, 2]]).all()
-        assert (after[name][1] != before[name][1]).all()
+        assert np.ravel(after[name][1] != before[name][1])[: SETTINGS.dim].all()
 
 
 def test_step_sizes_recover_with_the_text_that_passes(shard):
-    before = shard.state(0)
+    before = state_of(shard)
     after = learn_round(shard, make_round([-1] * 1000, rows=3, number=1))
     assert after["input_squares"] == pytest.approx(before["input_squares"] / 2)
     assert after["output_squares"] == pytest.approx(before["output_squares"] * 0.5**0.1)
@@ -88,12 +97,12 @@ def test_step_sizes_recover_with_the_text_that_passes(shard):
 def test_rows_that_are_not_finite_are_refused(shard, value):
     plan, _ = Sampler(replace(SETTINGS, groups=1)).sample(make_round([0, 1], rows=3), None)
     inputs, outputs = shard.pull(plan)
-    before = shard.state(0)
+    before = state_of(shard)
     inputs.vectors[:, 0] += 1
     outputs.vectors[0, 0] = value
     with pytest.raises(NonFiniteError):
         shard.push(plan, inputs, outputs)
-    np.testing.assert_equal(shard.state(0), before)
+    np.testing.assert_equal(state_of(shard), before)
 
 
 def test_stop_words_and_numbers_stay_out_of_the_graph_but_any_script_gets_in():
@@ -115,3 +124,11 @@ def test_further_passes_leave_the_counts_alone():
     assert np.concatenate([round_.ids for round_ in again]).tolist() == first.ids.tolist()
     assert [round_.new_tokens for round_ in again] == [0, 0]
     np.testing.assert_equal(ingest.state(), before)
+
+
+def test_a_huge_vocabulary_draws_its_negatives_from_a_bounded_pool_with_the_same_odds(monkeypatch):
+    monkeypatch.setattr(drawing, "_NOISE_POOL", 2000)
+    round_ = make_round([0] * 10_000, rows=9001)
+    drawn = drawing.Draws(Settings(groups=1), round_).negatives(0, 100_000)
+    assert 1000 < len(set(drawn)) <= 2000
+    assert (drawn == 0).mean() == pytest.approx(0.1, abs=0.025)

@@ -88,7 +88,8 @@ def test_vectors_that_gensim_saved_are_read_as_the_tokenizer_spells_them(tmp_pat
     given.save_word2vec_format(str(tmp_path / name), binary="bin" in name, write_header=header)
     state = word2vec.read_vectors(tmp_path / name, Settings(max_vocab=2))
     assert (word2vec.dimension(tmp_path / name), state["words"].tobytes().decode()) == (3, "café new_york")
-    assert (state["vectors"] == vectors[[0, 3]]).all()
+    ratios = state["vectors"] / vectors[[0, 3]]
+    assert ratios.max() == pytest.approx(ratios.min(), rel=1e-5) and ratios.min() > 0
 
 
 @pytest.mark.parametrize(

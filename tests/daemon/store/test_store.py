@@ -15,7 +15,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from driftvec.actors.messages import Lexicon, NonFiniteError
 from driftvec.actors.settings import Settings
 from driftvec.daemon import DriftvecError, Timeline
-from driftvec.daemon.store.arrayfile import ArrayFile, encode
+from driftvec.daemon.store.arrayfile import ArrayFile, Encoded
 from driftvec.daemon.store.snapshot import snapshot_arrays
 from driftvec.daemon.store.writer import StoreWriter
 from support import arrays_of, commit_slices, make_store
@@ -28,14 +28,14 @@ ARRAYS = arrays(st.sampled_from(["f4", "i8", "u1", "?"]), array_shapes(min_side=
 @given(st.dictionaries(st.text(max_size=5), ARRAYS, max_size=4), st.dictionaries(st.text(), st.text()))
 def test_arrays_and_metadata_come_back_as_written(named, meta):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "file").write_bytes(b"".join(encode(meta, named)[0]))
+        Path(folder, "file").write_bytes(b"".join(Encoded(meta, named.items())))
         file = ArrayFile(Path(folder, "file"))
         assert file.meta == meta
         np.testing.assert_equal(file.arrays(), named)
 
 
 def test_any_changed_or_missing_byte_is_noticed(tmp_path):
-    content = b"".join(encode({"n": 1}, {"a": np.arange(3), "b": np.ones(2, "f4")})[0])
+    content = b"".join(Encoded({"n": 1}, [("a", np.arange(3)), ("b", np.ones(2, "f4"))]))
     changed = (
         content[:at] + bytes([content[at] ^ bit]) + content[at + 1 :]
         for at in range(len(content))
@@ -117,7 +117,7 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
 def test_a_store_can_be_moved_even_to_windows(tmp_path):
     with StoreWriter(make_store(tmp_path / "here", FIRST)) as store:
         store.begin(store.stored(), Settings(), [])
-        store.write_snapshot("2016-03-01T14:00", 3000, True, 1, 1, arrays_of({"a": [5, 5]}))
+        store.write_snapshot("2016-03-01T14:00", 3000, True, 1, 1, 1, arrays_of({"a": [5, 5]}).items())
         commit_slices(store, {})
     moved = shutil.move(tmp_path / "here", tmp_path / "there")
     assert Timeline.open(moved).vector("a", at="2016-03-01T14:00").tolist() == [5, 5]
@@ -128,8 +128,8 @@ def test_a_snapshot_is_centred_and_never_holds_a_nan():
     lexicon = Lexicon(
         np.frombuffer(b"c a b ", np.uint8), np.array([2, 0, 1]), np.ones(3, np.int64), np.ones(3)
     )
-    groups = [np.array([[1], [6]], np.float32), np.array([[2]], np.float32)]
-    assert snapshot_arrays(lexicon, groups)["vectors"].tolist() == [[3], [-2], [-1]]
+    groups = [np.array([[6], [1]], np.float32), np.array([[2]], np.float32)]
+    assert dict(snapshot_arrays(lexicon, 2, iter(groups)))["vectors"].tolist() == [[3], [-2], [-1]]
     groups[1][0] = np.nan
     with pytest.raises(NonFiniteError):
-        snapshot_arrays(lexicon, groups)
+        dict(snapshot_arrays(lexicon, 2, iter(groups)))

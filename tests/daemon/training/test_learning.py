@@ -8,7 +8,8 @@ import pytest
 
 from driftvec.daemon import DriftvecError, Timeline, learn
 from driftvec.daemon.run import run
-from driftvec.daemon.store.writer import Checkpoint, StoreWriter
+from driftvec.daemon.store.writer import StoreWriter
+from driftvec.daemon.training import loop
 from support import SMALL, TOPICS, documents, snapshot_bytes, write_jsonl
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
@@ -47,7 +48,8 @@ def test_four_learners_all_work_and_give_the_bytes_of_one(learned, corpus, tmp_p
     assert snapshot_bytes(tmp_path) == snapshot_bytes(learned)
 
 
-def test_adding_later_files_gives_the_bytes_of_learning_them_at_once(learned, corpus, tmp_path):
+def test_adding_later_files_gives_the_bytes_of_learning_them_at_once(learned, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_LARGE_TABLE", 0)  # and so does fetching the actors' state piece by piece
     learn(corpus[:2], tmp_path, **SMALL)
     assert run(corpus, tmp_path, {}).documents == 800
     assert snapshot_bytes(tmp_path) == snapshot_bytes(learned)
@@ -109,9 +111,10 @@ def test_a_vector_that_is_not_finite_stops_the_run_before_the_store(learned, tmp
         stored = store.stored()
         store.begin(stored, stored.settings, [])
         checkpoint = store.last_checkpoint(stored)
-        state = checkpoint.states["group0"]
-        state["input_vectors"] = np.full_like(state["input_vectors"], 3e38)
-        store.commit(Checkpoint(checkpoint.progress, checkpoint.states))
+        state = checkpoint.states["input0"]
+        state["vectors"] = np.full_like(state["vectors"], 3e38)
+        store.write_checkpoint(checkpoint.progress, checkpoint.states.items())
+        store.commit()
     with pytest.raises(DriftvecError, match="not finite"):
         learn(documents(2004), path, checkpoint_seconds=0)
     assert snapshot_bytes(path) == snapshot_bytes(learned)
