@@ -85,7 +85,7 @@ class Settings:
         "With hs: fit changed paths to old text; undo also unlearns the old paths, as the paper does.",
     )
     reservoir_tokens: int = setting(
-        1_000_000, "With hs: tokens of old text kept for the repair.", low=0, high=50_000_000
+        500_000, "With hs: tokens of old text kept for the repair.", low=0, high=50_000_000
     )
 
     @classmethod

@@ -8,6 +8,7 @@ import multiprocessing
 import sys
 from dataclasses import replace
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,6 @@ from driftvec.daemon.training.pipeline import BASES
 WAYS: dict[str, dict[str, Any]] = {
     "retraining, Huffman": {},
     "retraining, WCFA": {"tree": "wcfa"},
-    "retraining, another seed": {"seed": 1},
     "incremental Huffman": {},
     "incremental WCFA": {"tree": "wcfa"},
     "the paper's prefix rule and repair": {"inherit": "prefix", "repair": "undo"},
@@ -38,9 +38,15 @@ LEAST_MEN = {"skipgram": 0.50, "cbow": 0.38}
 COMPARED_WORDS = 5000
 
 
-def settings_of(model: str, way: str) -> Settings:
+def seeds_of(way: str) -> range:
+    """One seed moves the scores by as much as the targets allow, so the rows that they compare have three."""
+    return range(3 if way.startswith(("retraining", "incremental")) else 1)
+
+
+def settings_of(model: str, way: str, seed: int = 0) -> Settings:
     return Settings.of(
-        **{"model": model, "objective": "hs", "dim": 100, "passes": 1, "graph": False} | WAYS[way]
+        **{"model": model, "objective": "hs", "dim": 100, "passes": 1, "graph": False, "seed": seed}
+        | WAYS[way]
     )
 
 
@@ -63,9 +69,9 @@ def retrained(settings: Settings, documents: list[bytes]) -> InlinePipeline:
     return pipeline
 
 
-def learned(data: Path, model: str, way: str) -> tuple[Snapshot, list[float]]:
+def learned(data: Path, model: str, way: str, seed: int) -> tuple[Snapshot, list[float]]:
     """The last vectors, and the mean shares of nodes inherited and of a token's path kept."""
-    years, settings = nyt_years(data), settings_of(model, way)
+    years, settings = nyt_years(data), settings_of(model, way, seed)
     if way.startswith("retraining"):
         return retrained(settings, [text for year in years.values() for text in year]).snapshot("2016"), []
     pipeline, shares = InlinePipeline(settings), []
@@ -89,7 +95,7 @@ def distances(snapshot: Snapshot, reference: Snapshot, words: list[str]) -> list
 
 
 def quality(data: Path) -> int:
-    jobs = [(model, way) for model in LEAST_MEN for way in WAYS]
+    jobs = [(model, way, seed) for model in LEAST_MEN for way in WAYS for seed in seeds_of(way)]
     with multiprocessing.Pool() as pool:
         results = dict(zip(jobs, pool.starmap(functools.partial(learned, data), jobs, 1), strict=True))
     known = set.intersection(*(set(snapshot.words()) for snapshot, _ in results.values()))
@@ -99,14 +105,20 @@ def quality(data: Path) -> int:
 
     sets = {file.stem.removeprefix("EN-"): file for file in sorted((data / "wordsim").iterdir())}
     scores = {
-        job: {name: evaluate.similarity(file, snapshot, find_row)["spearman"] for name, file in sets.items()}
-        for job, (snapshot, _) in results.items()
+        (model, way): {
+            name: mean(
+                evaluate.similarity(file, results[model, way, seed][0], find_row)["spearman"]
+                for seed in seeds_of(way)
+            )
+            for name, file in sets.items()
+        }
+        for model, way, _ in jobs
     }
     for model in LEAST_MEN:
-        reference, rows = results[model, "retraining, Huffman"][0], []
+        reference, rows = results[model, "retraining, Huffman", 1][0], []
         words = [word for word in reference.words() if word in known][:COMPARED_WORDS]
         for way in WAYS:
-            snapshot, shares = results[model, way]
+            snapshot, shares = results[model, way, 0]
             inherited = [f"{share:.0%}" for share in shares] or ["", ""]
             similar = [f"{score:.3f}" for score in scores[model, way].values()]
             rows.append([way, *distances(snapshot, reference, words), *inherited, *similar])
@@ -130,22 +142,26 @@ def quality(data: Path) -> int:
 
 
 def cost(data: Path) -> int:
-    """The actors' processor time. Loading and saving, and the drift statistics, count on neither side."""
+    """The actors' processor time, for the corpus's end against all of it.
+
+    Loading and saving, and the drift statistics, count on neither side.
+    """
     report, documents = Report(), [text for year in nyt_years(data).values() for text in year]
     for model in LEAST_MEN:
         settings = settings_of(model, "incremental Huffman")
-        pipeline, start = InlinePipeline(settings), len(documents) * 2 // 3
-        pipeline.learn_slice("old", documents[:start])
-        # Retraining is run once, on all the text. Its cost is in proportion to the text.
-        per_byte = retrained(settings, documents).seconds.total() / sum(map(len, documents))
-        states = dict(zip([*pipeline.parts(), BASES], pipeline.states(), strict=True))
-        for share in (0.001, 0.01, 0.1, 0.5):
-            added, pipeline = documents[start:][: round(share * start)], InlinePipeline(settings)
-            list(pipeline.restore(states))
+        theirs, old, learned_until = (
+            retrained(settings, documents).seconds.total(),
+            InlinePipeline(settings),
+            0,
+        )
+        for share in (0.5, 0.1, 0.01, 0.001):
+            start, pipeline = round(len(documents) / (1 + share)), InlinePipeline(settings)
+            old.learn_slice("old", documents[learned_until:start])
+            list(pipeline.restore(dict(zip([*old.parts(), BASES], old.states(), strict=True))))
             pipeline.seconds.clear()
-            pipeline.learn_all(added)
+            pipeline.learn_all(documents[start:])
             assert pipeline.actor("tree").statistics()["tree_rebuilds_total"]
-            ours, theirs = pipeline.seconds.total(), per_byte * sum(map(len, documents[:start] + added))
+            ours, learned_until = pipeline.seconds.total(), start
             shown = f"{theirs / ours:.1f}x: {ours:.2f} s against {theirs:.1f} s"
             is_met = share != 0.01 or theirs / ours >= 30
             report.row(

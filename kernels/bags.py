@@ -83,14 +83,14 @@ def _train(
             prefetch(inputs, members[np.uint64(member)], width)
 
         low, high = bag_starts[sample], bag_starts[sample + 1]
-        hidden = load(inputs, members[low], width)
-        owned = int(first <= members[low] < end)
-        for member in range(low + 1, high):
-            row = members[np.uint64(member)]
-            hidden = add_scaled(hidden, 1.0, load(inputs, row, width))
-            owned += (first <= row) & (row < end)
+        owned = 0
+        for member in range(low, high):
+            owned += (first <= members[np.uint64(member)]) & (members[np.uint64(member)] < end)
         if first < end and not owned:
             continue
+        hidden = load(inputs, members[low], width)
+        for member in range(low + 1, high):
+            hidden = add_scaled(hidden, 1.0, load(inputs, members[np.uint64(member)], width))
         part = np.float32(1) / np.float32(high - low)
         hidden = scale(part, hidden)
         share = np.float32(owned) * part if owned else np.float32(1)
@@ -99,6 +99,7 @@ def _train(
         counted += is_watched * weight * share
 
         gradient = scale(0.0, hidden)
+        next_start, next_stop = path_starts[path_of[ahead]], path_starts[path_of[ahead] + 1]
         stop = path_starts[path_of[sample] + 1]
         for start in range(path_starts[path_of[sample]], stop, LANES):
             count = min(LANES, stop - start)
@@ -108,6 +109,8 @@ def _train(
             store(lanes, scores, dots)
             store(lanes, chances, sigmoid(dots))
             for n in range(count):
+                if next_start + n < next_stop:
+                    prefetch(outputs, steps[np.uint64(next_start + n)] >> 1, width)
                 step = steps[np.uint64(start + n)]
                 row = np.uint32(step >> 1)
                 error = weight * (np.float32(step & 1) - lanes[chances, n])

@@ -125,20 +125,14 @@ def _train_tiles(
             lanes, context_norms, multiply(multiply(errors, errors), row_sums(partials, context_norms * TILE))
         )
 
-        # Two gradients at a time, so that each row loaded feeds two multiplications.
-        for i in range(0, TILE, 2):
+        # One gradient at a time: two wide ones would not fit in the registers.
+        for i in range(TILE):
             prefetch(outputs, contexts[ahead, i], width)
-            prefetch(outputs, contexts[ahead, i + 1], width)
-            first = scale(lanes[positive, i], load(outputs, contexts[tile, i], width))
-            second = scale(lanes[positive, i + 1], load(outputs, contexts[tile, i + 1], width))
+            gradient = scale(lanes[positive, i], load(outputs, contexts[tile, i], width))
             for n in range(k):
-                negative = load(rows, noise + n, width)
-                first = add_scaled(first, lanes[n, i], negative)
-                second = add_scaled(second, lanes[n, i + 1], negative)
-            store(rows, target_gradients + i, first)
-            store(rows, target_gradients + i + 1, second)
-            store(partials, i, partial_dot(first, first))
-            store(partials, i + 1, partial_dot(second, second))
+                gradient = add_scaled(gradient, lanes[n, i], load(rows, noise + n, width))
+            store(rows, target_gradients + i, gradient)
+            store(partials, i, partial_dot(gradient, gradient))
         store(lanes, target_norms, row_sums(partials, 0))
 
         for n in range(k):

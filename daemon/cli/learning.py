@@ -30,7 +30,7 @@ _DEMO_WORDS = ("power", "energy", "security", "program")
 _DEMO_SLICES = ("1840", "1880", "1920", "1960", "2000")
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """Every snapshot allocates the same large arrays. glibc would give each back, and fault it in again."""
     with contextlib.suppress(AttributeError):
         for option, value in ((_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20)):
@@ -40,7 +40,7 @@ def _keep_freed_memory() -> None:
 def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False) -> None:
     from ..run import run
 
-    _keep_freed_memory()
+    keep_freed_memory()
     summary = run(records, store, given)
     if summary.blocks_by_learner:
         late = f" ({summary.late:,} late)" if summary.late else ""
