@@ -1,5 +1,6 @@
 """The `driftvec` command."""
 
+import io
 import logging
 import sys
 
@@ -28,6 +29,8 @@ class _Formatter(logging.Formatter):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a word's letters
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     log = logging.getLogger("driftvec")

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 import math
 import re
 from collections.abc import Callable
@@ -12,6 +13,8 @@ import numpy as np
 
 from ..errors import DriftvecError
 from ..store.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
 
 FindRow = Callable[[Snapshot, str], int | None]
 Item = TypeVar("Item")
@@ -120,6 +123,8 @@ def _read(path: Path, parse: Callable[[list[str]], Item | None], form: str) -> l
             items.append(item)
         elif items or number > _MAX_LINES_ABOVE_DATA:
             raise DriftvecError(f"{path}, line {number}: expected {form}, not {line[:80]!r}")
+        else:
+            log.warning("%s, line %s is taken for a header: %r", path, number, line[:80])
     if not items:
         raise DriftvecError(f"{path} has no line with {form}")
     return items

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from harness import USER_ENVIRONMENT
 from support import command, make_store
 
 WORDS = {"a": [1, 0], "=1+1": [1, 0.1], "\x1b[2J": [1, 0.2]}
@@ -42,6 +43,14 @@ def test_words_cannot_command_a_terminal_or_a_spreadsheet(store):
     assert r"\x1b[2J" in command("similar", "a", "--store", store).stdout
     lines = command("similar", "a", "--store", store, "--csv").stdout.splitlines()
     assert [line.split(",")[0] for line in lines] == ["word", "'=1+1", r"\x1b[2J"]
+
+
+def test_a_word_that_the_terminal_cannot_show_is_spelled_out(tmp_path):
+    store = make_store(tmp_path / "store", {2000: {"a": [1, 0], "é": [1, 1]}})
+    result = command(
+        "similar", "a", "--store", store, "--csv", env=USER_ENVIRONMENT | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert result.stdout.splitlines()[1].startswith(r"\xe9,")
 
 
 @pytest.mark.parametrize(
