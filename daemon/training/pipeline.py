@@ -89,7 +89,8 @@ class Pipeline:
         options: dict[str, Any] = {"num_cpus": 0, "enable_task_events": False}
         if self._nodes:
             node = self._nodes[turn % len(self._nodes)]
-            options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(node, soft=True)
+            # Ray ignores a soft affinity for an actor that asks for nothing, and places it at random.
+            options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(node, soft=False)
         # Decorating the class would pickle it by value, and its kernels would lose numba's cache.
         actor = ray.remote(kind).options(**options).remote(*arguments)
         actor.__ray_call__.remote(_settle)

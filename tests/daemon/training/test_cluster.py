@@ -23,9 +23,9 @@ def test_losing_a_node_changes_no_byte(cluster, learned, corpus, tmp_path):
     arguments = [*corpus, *SMALL_FLAGS, "--address", cluster.address, "--checkpoint-seconds=0"]
     with Daemon(tmp_path, *arguments, environment=cluster.environment) as daemon:
         daemon.until(daemon.status)
-        assert all(
-            machine.named(kind) for machine in (cluster.head, node) for kind in ("ray::Learner", "ray::Shard")
-        )
+        for machine in (cluster.head, node):
+            kinds = ("Learner", "Shard", "Sampler", "Usage")
+            assert [len(machine.named(f"ray::{kind}")) for kind in kinds] == [2, 1, 1, 1]
         node.kill()
         assert daemon.process.wait(200) == 0
         assert "Recovering" in daemon.log
