@@ -1,6 +1,6 @@
 """Random kills, a failure at each step of a write, and the loss of a node.
 
-Usage: python benchmarks/kills.py DATA
+Usage: python benchmarks/kills.py DATA [files] [tcp] [kafka] [node] [steps]
 """
 
 import contextlib
@@ -80,7 +80,6 @@ class Killer:
 
 
 def kill_over_files(killer: Killer, files: list[Path], work: Path, kills: int, report: Report) -> None:
-    measure([*DRIFTVEC, "run", *files, "--store", work / "calm", "--no-progress", *FLAGS])
     expected, same = snapshot_digests(work / "calm"), []
     while killer.kills.total() < kills:
         store = work / f"files{len(same)}"
@@ -177,42 +176,33 @@ def lose_a_node(files: list[Path], work: Path, report: Report) -> None:
     report.row("two nodes, the worker killed", shown, "the same bytes", is_same and learners > 0)
 
 
-def main(data: Path) -> int:
-    report, killer, files = Report(), Killer(), sorted((data / "nyt").iterdir())
+def main(data: Path, parts: list[str]) -> int:
+    report, killer, files = Report(), Killer(), sorted((data / "nyt").iterdir())[:12]
     texts = [" ".join(json.loads(line)["text"].split()[:20]) for line in nyt_lines(data)[:2000]]
     kafka, port = Kafka(), free_port()
+    streams = {
+        "tcp": (f"tcp://127.0.0.1:{port}", lambda lines: send(port, lines)),
+        "kafka": (kafka.url, lambda lines: kafka.send(lines) or len(lines)),
+    }
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        kill_over_files(killer, files[:12], work, 34, report)
-        kill_over_stream(
-            killer,
-            f"tcp://127.0.0.1:{port}",
-            lambda lines: send(port, lines),
-            texts,
-            work / "tcp",
-            33,
-            report,
-        )
-        kill_over_stream(
-            killer,
-            kafka.url,
-            lambda lines: kafka.send(lines) or len(lines),
-            texts,
-            work / "kafka",
-            33,
-            report,
-        )
-        report.row(
-            "the victims",
-            ", ".join(f"{name.removeprefix('ray::').lower()} {n}" for name, n in killer.kills.items()),
-        )
-        seconds = killer.recovery_seconds
+        measure([*DRIFTVEC, "run", *files, "--store", work / "calm", "--no-progress", *FLAGS])
+        for part in parts or ("files", *streams, "node", "steps"):
+            if part == "files":
+                kill_over_files(killer, files, work, 34, report)
+            elif part in streams:
+                kill_over_stream(killer, *streams[part], texts, work / part, 33, report)
+            elif part == "node":
+                lose_a_node(files, work, report)
+            else:
+                fail_each_step(files[:2], work, report)
+    if seconds := killer.recovery_seconds:
+        victims = (f"{name.removeprefix('ray::').lower()} {n}" for name, n in killer.kills.items())
+        report.row("the victims", ", ".join(victims))
         shown = f"{median(seconds):.1f} s, at most {max(seconds):.1f} s"
         report.row("from an actor's death to learning again", shown, "15 s", max(seconds) <= 15)
-        lose_a_node(files[:12], work, report)
-        fail_each_step(files[:2], work, report)
     return report.missed
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]) if sys.argv[1:] else __doc__)

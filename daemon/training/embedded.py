@@ -17,6 +17,7 @@ from pathlib import Path
 _QUIET_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_IGNORE_UNHANDLED_ERRORS": "1",  # or one dead actor is logged again for each call that waited on it
     "RAY_ROTATION_MAX_BYTES": str(4 << 20),
     "RAY_ROTATION_BACKUP_COUNT": "1",
     "RAY_worker_niceness": "0",  # at Ray's default of 15, any other busy process starves the actors

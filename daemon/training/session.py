@@ -44,7 +44,7 @@ def ray_for(settings: Settings, options: Options) -> contextlib.AbstractContextM
 
 def _in_one_line(error: Exception) -> str:
     cause = getattr(error, "cause", None) or error
-    return f"{type(cause).__name__}: " + " ".join(str(cause).split())[:400]
+    return f"{type(cause).__name__}: " + " ".join(str(cause).partition("Some common causes")[0].split())[:400]
 
 
 class Session:
@@ -56,8 +56,8 @@ class Session:
         self._store, self._sources, self._options = store, sources, options
         self._vitals, self._stop = vitals, stop
         self._settings = store.manifest.settings
-        self._failures = 0  # in a row, without getting past `_failed_round`
-        self._failed_round = -1
+        self._failures = 0  # in a row, from the same checkpoint
+        self._committed_rounds = self._failed_round = self._careful_until = -1
 
     def train(self, documents: int | None, schedule: Schedule) -> list[int]:
         """documents: how many there are, if that is known. Returns each learner's count of blocks."""
@@ -88,7 +88,7 @@ class Session:
         pace = Pace(
             layout.rounds_in_flight,
             options.checkpoint_seconds,
-            self._failed_round if self._failures > 1 else -1,
+            self._careful_until,
             schedule,
         )
         progress = checkpoint.progress
@@ -113,7 +113,11 @@ class Session:
 
     def _note_failure(self, loop: RoundLoop, rounds: int, cause: str) -> None:
         if loop.has_caught_up or loop.committed_rounds > self._failed_round:
-            self._failures, self._failed_round = 0, rounds
+            self._failed_round = rounds
+        else:
+            self._careful_until = self._failed_round
+        if loop.has_caught_up or loop.committed_rounds > self._committed_rounds:
+            self._failures, self._committed_rounds = 0, loop.committed_rounds
         self._failures += 1
         if self._failures >= MAX_FAILURES:
             raise RepeatedFailureError(
