@@ -84,7 +84,9 @@ def test_a_mistake_gets_a_short_message_and_changes_nothing(store, tmp_path, arg
 @pytest.mark.parametrize("pattern", ["manifest", "snapshots/2000*", "snapshots/2001*", "checkpoints/*"])
 def test_verify_names_a_damaged_file(store, pattern):
     [file] = store.glob(pattern)
-    file.write_bytes(file.read_bytes()[:-1] + b"!")
+    content = bytearray(file.read_bytes())
+    content[64] ^= 1
+    file.write_bytes(content)
     result = command("verify", "--store", store)
     assert result.returncode != 0
     assert f"{file} is damaged" in result.stdout

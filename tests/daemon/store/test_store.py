@@ -95,7 +95,7 @@ def test_a_damaged_checkpoint_is_named_and_the_one_before_it_used(tmp_path, capl
         store.begin(store.stored(), Settings(), [])
         commit_slices(store, SECOND, rounds=2)
         newest = max((tmp_path / "checkpoints").iterdir())
-        newest.write_bytes(newest.read_bytes()[:-1] + b"!")
+        newest.write_bytes(newest.read_bytes()[:-1])
         assert store.last_checkpoint(store.manifest).progress.rounds == 1
         assert newest.name in caplog.text
         commit_slices(store, {2001: {"a": [9, 9]}})
