@@ -38,7 +38,7 @@ class Usage:
             "passages": np.zeros((size, examples, _EXAMPLE_BYTES), np.uint8),
         }
         slots = _REMEMBERED_PASSAGES >> (settings.groups - 1).bit_length()
-        self._seen = np.zeros((len(self._groups), slots), np.uint32)
+        self._seen = np.zeros((len(self._groups), slots + slots // repeats.NEWEST_ONE_IN), np.uint32)
 
     def _own(self, rows: np.ndarray) -> np.ndarray:
         """int32: where the model's rows are here, or -1."""

@@ -8,6 +8,7 @@ from .randomness import bits
 _REACH = 4  # of a passage, on each side of its word
 _MOST_TOKENS = 5  # of one word in one document
 _SPACE = 32
+NEWEST_ONE_IN = 16
 
 
 @njit(cache=True, nogil=True)
@@ -39,9 +40,10 @@ def first_uses(
     """Find each word's first use in each document, unless it has been seen in that passage before.
 
     tokens: int32 (tokens,), places in `keys` and in `rows`, which is -1 for a word that is not ours.
-    seen: uint32 (parts, a power of two), in which row r uses part r mod parts. An entry is 24 bits of a
-        passage's hash and 8 bits of credit, which a repeat raises and a collision lowers. So a flood is
-        remembered for as long as it goes on.
+    seen: uint32 (parts, a power of two and a sixteenth more), in which row r uses part r mod parts. An entry
+        is 24 bits of a passage's hash and 8 bits of credit, which a repeat raises and a collision lowers. So
+        a flood is remembered for as long as it goes on. The sixteenth has the newest passages, without
+        credit, so that a new flood is noticed though an old one holds its entry.
     counts: int64 (rows, 2): the documents that have each word, and those of them that are returned.
 
     Returns int32 (uses, 3), each use's token, document and row; the passages' hashes; and int32 (tokens,),
@@ -67,14 +69,16 @@ def first_uses(
             elif times[word] < _MOST_TOKENS:
                 following[last[word]], last[word], times[word] = token, token, times[word] + 1
 
-    kept, parts = 0, np.uint32(len(seen))
+    kept, parts, slots = 0, np.uint32(len(seen)), seen.shape[1] // (NEWEST_ONE_IN + 1) * NEWEST_ONE_IN
     for use in range(found):
         token, document, row, passage = uses[use, 0], uses[use, 1], uses[use, 2], hashes[use]
-        part, slot = np.uint32(row) % parts, passage & np.uint64(seen.shape[1] - 1)
+        part, slot = np.uint32(row) % parts, passage & np.uint64(slots - 1)
         entry, mark = np.int64(seen[part, slot]), np.int64(passage >> np.uint64(40))
-        is_repeat, credit = entry >> 8 == mark, entry & 255
+        is_held, credit = entry >> 8 == mark, entry & 255
+        newest = slots + (np.int64(passage >> np.uint64(20)) & (slots // NEWEST_ONE_IN - 1))
+        is_repeat, seen[part, newest] = is_held or seen[part, newest] == mark, mark
         seen[part, slot] = (
-            mark << 8 | min(credit + 16, 255) if is_repeat else entry - 1 if credit else mark << 8
+            mark << 8 | min(credit * is_held + 16, 255) if is_repeat else entry - 1 if credit else mark << 8
         )
         is_news = not is_repeat and bounds[document + 1] - bounds[document] > 1
         counts[row, 0] += 1

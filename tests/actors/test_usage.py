@@ -18,13 +18,14 @@ from driftvec.kernels.repeats import word_keys
 SETTINGS = Settings(max_vocab=100, groups=1)
 
 
-def summary_of(documents):
+def summary_of(documents, entry=0):
     """By word: its part of each of the summary's arrays."""
     chunk, ingest, usage = (
         Sampler(SETTINGS).tokenize(Texts.of([" ".join(words).encode() for words in documents])),
         Ingest(SETTINGS),
         Usage(SETTINGS, [0]),
     )
+    usage._seen[:] = entry
     usage.count(chunk, ingest.admit(0, chunk))
     summary, words = usage.summary(0), chunk.words.split()
     passages = np.zeros((len(words), 2, 100), np.uint8)
@@ -77,8 +78,9 @@ def test_means_and_changes_match_the_plain_reference(documents):
         np.testing.assert_allclose(summary[word]["changes"][0], [changes @ changes, len(changes)], atol=0.002)
 
 
-def test_copies_count_as_documents_but_not_as_evidence(documents):
-    calm, flooded = summary_of(documents), summary_of(documents + [documents[0]] * 1000)
+@pytest.mark.parametrize("entry", [0, 0x1FF], ids=["a fresh memory", "one that old floods have filled"])
+def test_copies_count_as_documents_but_not_as_evidence(documents, entry):
+    calm, flooded = summary_of(documents), summary_of(documents + [documents[0]] * 1000, entry)
     for word, own in calm.items():
         assert flooded[word]["documents"] == own["documents"] + 1000 * (word in documents[0])
         assert flooded[word]["contexts"] == own["contexts"]
