@@ -25,7 +25,7 @@ JSONL = "".join(json.dumps({"time": when, "text": text}) + "\n" for when, text i
     ("name", "content"),
     [
         ("a.jsonl", JSONL.encode()),
-        ("a.JSONL.GZ", gzip.compress(JSONL.encode())),
+        ("a.JSONL.GZ", gzip.compress(JSONL.encode(), mtime=0)),
         ("a.ndjson.bz2", bz2.compress(JSONL.encode())),
         ("a.jsonl", ("\ufeff\n" + JSONL.replace("\n", "\r\n\r\n").replace("text", "Text")).encode()),
         ("a.json", json.dumps([json.loads(line) for line in JSONL.splitlines()], indent=2).encode()),
@@ -133,8 +133,12 @@ def test_a_stray_quote_or_comma_costs_only_its_own_row(tmp_path):
         ("a.jsonl", b'{"time": 2000, "body": "x"}', "no usable record.*line 1.*body.*--text-field"),
         ("a.csv", b"day,body\n2000,x\n", "day,body.*--text-field"),
         ("a.csv", b"time,text,Text\n2000,x,y\n", "two columns"),
-        ("a.jsonl.gz", gzip.compress(JSONL.encode())[:-12], "a.jsonl.gz cannot be read"),
-        ("a.jsonl.gz", gzip.compress(JSONL.encode())[:10] + b"\xff" * 50, "a.jsonl.gz cannot be read"),
+        ("a.jsonl.gz", gzip.compress(JSONL.encode(), mtime=0)[:-12], "a.jsonl.gz cannot be read"),
+        (
+            "a.jsonl.gz",
+            gzip.compress(JSONL.encode(), mtime=0)[:10] + b"\xff" * 50,
+            "a.jsonl.gz cannot be read",
+        ),
         ("a.jsonl.zst", b"not zstd at all", "a.jsonl.zst cannot be read"),
         ("a.jsonl.xz", b"not xz at all", "a.jsonl.xz cannot be read"),
         ("a.xlsx", b"PK", "--format"),
