@@ -5,6 +5,7 @@ from itertools import chain, repeat
 
 import numpy as np
 
+from ..kernels.edges import ends
 from ..kernels.phrases import join_phrases
 from .messages import Chunk
 
@@ -60,7 +61,7 @@ def collocations(chunk: Chunk, min_count: int, threshold: float) -> list[tuple[s
     at = np.flatnonzero(is_part[tokens[:-1]] & is_part[tokens[1:]] & (documents[:-1] == documents[1:]))
     keys = tokens[at].astype(np.int64) << 32 | tokens[at + 1]
     pairs, counts = np.unique(keys, return_counts=True)
-    lefts, rights = pairs >> 32, pairs & 0xFFFFFFFF
+    lefts, rights = ends(pairs)
     surprise = np.log(len(tokens) / counts)
     scores = np.log(len(tokens) ** 2.0 / chunk.counts[lefts] / chunk.counts[rights]) / surprise - 1
     best = np.flatnonzero((counts >= min_count) & (scores >= threshold) & (lefts != rights))

@@ -59,9 +59,7 @@ def planted(corpus: controls.Corpus, store: Path, report: Report) -> None:
         "`--score cosine`, against 2008 alone": 0,
         "planted words with a change point within one slice": 0.7,
     }
-    for (name, target), values in zip(targets.items(), zip(*results, strict=True), strict=True):
-        shown = f"{mean(values):.3f} ({', '.join(f'{value:.2f}' for value in values)})"
-        report.row(name, shown, str(target or ""), mean(values) >= target)
+    report.means(targets, results, digits=2)
 
 
 def null(corpus: controls.Corpus, store: Path, report: Report) -> None:

@@ -12,6 +12,7 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 import psutil
 
@@ -104,3 +105,9 @@ class Report:
     def row(self, name: str, measured: str, target: str = "", is_met: bool = True) -> None:
         self.missed += not is_met
         print(f"| {name} | {measured} | {target}{'' if is_met else ' **missed**'} |", flush=True)
+
+    def means(self, targets: dict[str, float], by_seed: list[list[float]], digits: int) -> None:
+        """A row for each measure: its mean, then each seed's value. A target of 0 is none."""
+        for (name, target), values in zip(targets.items(), zip(*by_seed, strict=True), strict=True):
+            shown = f"{mean(values):.3f} ({', '.join(f'{value:.{digits}f}' for value in values)})"
+            self.row(name, shown, str(target or ""), mean(values) >= target)

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 from measuring import MEASURED_SETTINGS, PEERS, Report, measure, nyt_years, snapshot_digests
 
@@ -78,9 +78,7 @@ def quality(data: Path, work: Path, report: Report) -> None:
         "WS-353": 0.48,
         "MEN": 0.51,
     }
-    for (name, target), values in zip(targets.items(), zip(*scores, strict=True), strict=True):
-        shown = f"{mean(values):.3f} ({', '.join(f'{value:.3f}' for value in values)})"
-        report.row(name, shown, str(target), mean(values) >= target)
+    report.means(targets, scores, digits=3)
 
 
 def repeatability(data: Path, work: Path, seconds: float, report: Report) -> None:

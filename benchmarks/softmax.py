@@ -112,7 +112,8 @@ def quality(data: Path) -> int:
             )
             for name, file in sets.items()
         }
-        for model, way, _ in jobs
+        for model in LEAST_MEN
+        for way in WAYS
     }
     for model in LEAST_MEN:
         reference, rows = results[model, "retraining, Huffman", 1][0], []

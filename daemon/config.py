@@ -2,7 +2,6 @@
 
 import dataclasses
 import difflib
-import json
 import numbers
 import os
 import re
@@ -18,12 +17,12 @@ from ..actors.tokenizer import Tokenizer
 from .errors import DriftvecError
 from .options import Options
 from .slices import SliceLength
+from .small_files import read_small_file
 
 FIELDS = {field.name: field for kind in (Settings, Options) for field in dataclasses.fields(kind)}
 _SETTING_NAMES = {field.name for field in dataclasses.fields(Settings)}
 _MAX_WATCHED = 1000
 MAX_PHRASES, _MAX_PHRASE_WORDS = 200_000, 20
-_MAX_LIST_BYTES = 64 << 20
 
 
 def flag(name: str) -> str:
@@ -126,14 +125,7 @@ def checked(name: str, value: Any) -> Any:
 
 def _words(name: str, value: Any) -> tuple[str, ...]:
     if name in WORD_LISTS and isinstance(value, str | os.PathLike):
-        with Path(value).expanduser().open("rb") as file:
-            content = file.read(_MAX_LIST_BYTES + 1)
-        if len(content) > _MAX_LIST_BYTES:
-            raise DriftvecError(f"{flag(name)} {value} is larger than {_MAX_LIST_BYTES >> 20} MiB")
-        try:
-            text = content.decode(json.detect_encoding(content))
-        except UnicodeError:
-            raise DriftvecError(f"{flag(name)} {value} is not UTF-8; save it as that") from None
+        text = read_small_file(Path(value).expanduser(), f"{flag(name)} {value}")
         value = text.splitlines() if name == "phrases" else text.split()
     if name == "where" and isinstance(value, Mapping):
         value = [f"{field}={wanted}" for field, wanted in value.items()]

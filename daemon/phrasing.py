@@ -16,7 +16,6 @@ from .sources.paths import find_files
 from .sources.selection import Selection
 
 SAMPLE_BYTES = 128 << 20
-_PASSES = 2  # the second joins what the first found, so a phrase has up to four words
 
 
 def find_phrases(
@@ -36,10 +35,10 @@ def find_phrases(
         while batch := files.next_batch(settings.round_tokens):
             texts += [text for text in batch.texts if sample.keeps(batch.slice, text)]
     chunk, found = Sampler(settings).tokenize(Texts.of(texts)), {}
-    for _ in range(_PASSES):
-        pairs = collocations(chunk, min_count, threshold)
-        for phrase, count, score in pairs:
-            found.setdefault(phrase.replace(" ", "_"), {"count": count, "score": score})
-        chunk = Phrases(phrase for phrase, _, _ in pairs).join(chunk)
+    pairs = collocations(chunk, min_count, threshold)
+    # With those joined, a second search finds phrases of up to four words.
+    longer = collocations(Phrases(phrase for phrase, _, _ in pairs).join(chunk), min_count, threshold)
+    for phrase, count, score in pairs + longer:
+        found.setdefault(phrase.replace(" ", "_"), {"count": count, "score": score})
     rows = [{"phrase": phrase} | measures for phrase, measures in found.items()]
     return sorted(rows, key=lambda row: (-row["count"], row["phrase"]))[: config.MAX_PHRASES]

@@ -1,7 +1,6 @@
 """The papers' measures: cross-time alignment and word similarity."""
 
 import csv
-import json
 import logging
 import math
 import re
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..errors import DriftvecError
+from ..small_files import read_small_file
 from ..store.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,6 @@ FindRow = Callable[[Snapshot, str], int | None]
 Item = TypeVar("Item")
 
 _TOP = 10
-_MAX_BYTES = 64 << 20
 _MAX_LINES_ABOVE_DATA = 10
 _DATED_WORD = re.compile(r"(.+?)-([0-9]{4}(?:-[0-9]{2}){0,2}(?:[Tt][0-9]{2}:[0-9]{2})?)")
 
@@ -105,14 +104,7 @@ def _scored_pair(cells: list[str]) -> tuple[str, str, float] | None:
 
 def _read(path: Path, parse: Callable[[list[str]], Item | None], form: str) -> list[Item]:
     """Lines before the first pair are a title or a header. After it, every line must be a pair."""
-    with path.open("rb") as file:
-        content = file.read(_MAX_BYTES + 1)
-    if len(content) > _MAX_BYTES:
-        raise DriftvecError(f"{path} is larger than {_MAX_BYTES >> 20} MiB")
-    try:
-        lines = content.decode(json.detect_encoding(content)).splitlines()
-    except UnicodeError:
-        raise DriftvecError(f"{path} is not UTF-8. Save it as that") from None
+    lines = read_small_file(path, str(path)).splitlines()
     items: list[Item] = []
     for number, line in enumerate(lines, 1):
         if line.startswith("# ") or not line.strip('\t ;,|"'):

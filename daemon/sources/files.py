@@ -162,10 +162,8 @@ class FileSource:
                     raise raw.value.with_traceback(None)
                 when, text = self._parser.document(raw.value, named_time, f"{file.name}, line {raw.line}")
             except UnwantedError:
-                file.skipped, file.newly_skipped = (
-                    file.skipped + 1,
-                    file.newly_skipped + (raw.end > file.entry.checked),
-                )
+                file.skipped += 1
+                file.newly_skipped += raw.end > file.entry.checked
                 continue
             except RecordError as error:
                 reject = Reject.of(file.name, raw.line, error, raw.text or str(raw.value))

@@ -40,7 +40,6 @@ class Selection:
         return "" if self == Selection() else json.dumps(astuple(self))
 
     @staticmethod
-    @functools.lru_cache(100)
     def from_key(key: str) -> "Selection":
         if not key:
             return Selection()

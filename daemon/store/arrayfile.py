@@ -80,11 +80,9 @@ class ArrayFile:
                 "Upgrade it"
             )
         end = len(self._map) - _END.size
-        packed = self._map[max(end - length, 0) : end] if length < end else b""
-        if crc32(packed, crc32(self._map[: _START.size])) != checksum or expected_checksum not in (
-            None,
-            checksum,
-        ):
+        packed = self._map[end - length : end] if length < end else b""
+        is_whole = crc32(packed, crc32(self._map[: _START.size])) == checksum
+        if not is_whole or expected_checksum not in (None, checksum):
             raise self._damaged("its index fails its checksum")
         header = msgpack.unpackb(packed, unicode_errors=_UNICODE_ERRORS)
         self.meta: Any = header["meta"]
