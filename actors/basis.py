@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..kernels.contexts import BASIS, GRAMMAR, TOPIC, fill_basis
-from ..kernels.repeats import word_keys
+from ..kernels.words import STORED, word_keys
 from .messages import Lexicon
 from .vectors import centred
 
@@ -41,7 +41,7 @@ class Basis:
         weights = _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequency)
         topics = _principal(vectors, frequency * weights**2, TOPIC) * weights[:, None]
         table = np.hstack([topics, _principal(vectors, frequency, GRAMMAR)])
-        keys = word_keys(lexicon.spellings, len(lexicon.rows))[0]
+        keys = word_keys(lexicon.spellings, len(lexicon.rows), STORED)[0]
         order = np.argsort(keys)
         return cls(
             number, keys[order], np.rint(table[order] * 127 / np.abs(table).max(initial=1)).astype(np.int8)

@@ -1,6 +1,5 @@
 """The ingest actor: the one owner of the map from words to rows."""
 
-import unicodedata
 from collections.abc import Collection
 
 import numpy as np
@@ -10,11 +9,7 @@ from .messages import Chunk, Lexicon, Round, State, Statistics
 from .settings import Settings
 from .tokenizer import Tokenizer
 from .vocabulary import Vocabulary
-
-
-def _is_alphabetic(word: str) -> bool:
-    # `str.isalpha` alone would turn away every script that writes its vowels as combining marks.
-    return word.isalpha() or all(letter == "_" or unicodedata.category(letter)[0] in "LM" for letter in word)
+from .words import Words
 
 
 class Ingest:
@@ -22,7 +17,7 @@ class Ingest:
 
     def __init__(self, settings: Settings, watch: Collection[str] = ()) -> None:
         self._settings = settings
-        self._stop_words = Tokenizer.of(settings).words(" ".join(settings.stop_words))
+        self._stop_words = Words.of(Tokenizer.of(settings).words(" ".join(settings.stop_words)))
         self._vocabulary = Vocabulary(settings.max_vocab, settings.count_half_life, frozenset(watch))
         self._alphabetic = np.zeros(settings.max_vocab, bool)
         self._buffer = SliceBuffer(settings.buffer_tokens, settings.max_vocab)
@@ -31,13 +26,13 @@ class Ingest:
 
     def start_from(self, spellings: np.ndarray) -> None:
         """Give the first rows to words, uint8 with spaces between them, whose vectors are known already."""
-        self._vocabulary.start_from(spellings.tobytes().decode().split(" "), self._settings.min_count)
+        self._vocabulary.start_from(Words.spelled(spellings.tobytes() + b" "), self._settings.min_count)
         self._classify(np.arange(len(self._vocabulary.words)))
 
     def admit(self, number: int, chunk: Chunk) -> Round:
-        rows, fresh = self._vocabulary.admit(chunk.words.split(" ")[:-1], chunk.counts)
+        rows, fresh = self._vocabulary.admit(Words.spelled(chunk.words.encode()), chunk.counts)
         self._classify(fresh)
-        ids = rows[chunk.tokens]
+        ids = rows.take(chunk.tokens)
         self._tokens += len(ids)
         self._tokens_read += len(ids)
         if self._settings.passes > 1:
@@ -83,11 +78,11 @@ class Ingest:
         self._classify(np.arange(len(self._vocabulary.words)))
 
     def _classify(self, rows: np.ndarray) -> None:
-        self._alphabetic[rows] = [_is_alphabetic(self._vocabulary.words[row]) for row in rows.tolist()]
+        self._alphabetic[rows] = self._vocabulary.words.take(rows).are_alphabetic()
 
     def _round(self, number: int, ids: np.ndarray, bounds: np.ndarray, new: int, fresh: np.ndarray) -> Round:
         vocabulary = self._vocabulary
         is_node = self._alphabetic[: len(vocabulary.words)].copy()
         is_node[vocabulary.frequent_rows()] = False
-        is_node[[vocabulary.row_of[word] for word in self._stop_words if word in vocabulary.row_of]] = False
+        is_node[vocabulary.words.among(self._stop_words)] = False
         return Round(number, ids, bounds, new, fresh, vocabulary.decayed.copy(), is_node)

@@ -8,6 +8,7 @@ from ..kernels import repeats
 from ..kernels.contexts import CONTEXT, GRAMMAR, TOPIC, add_contexts
 from ..kernels.simd import width_marker
 from ..kernels.tables import aligned_zeros
+from ..kernels.words import STORED, word_keys
 from .basis import Basis
 from .messages import Chunk, Lexicon, Round, State
 from .settings import Settings
@@ -53,7 +54,7 @@ class Usage:
         for array in table.values():
             array[fresh[fresh >= 0]] = 0
         spellings = np.frombuffer(chunk.words.encode(), np.uint8)
-        keys, starts = repeats.word_keys(spellings, len(chunk.counts))
+        keys, starts = word_keys(spellings, len(chunk.counts), STORED)
         rows = np.empty(len(keys), np.int32)
         rows[chunk.tokens] = round_.ids
         rows = self._own(rows)

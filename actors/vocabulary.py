@@ -1,11 +1,11 @@
 """The bounded vocabulary."""
 
 from collections.abc import Collection
-from itertools import repeat
 
 import numpy as np
 
 from .messages import Lexicon, State
+from .words import Words
 
 # Stop words are found by frequency, so that any language works. A stop word has at least this share of
 # the text, and is among the most frequent words that together make up no more than half of it.
@@ -22,19 +22,18 @@ class Vocabulary:
     credit is spent keeps its row until another needs it.
 
     >>> vocabulary = Vocabulary(capacity=2, half_life=1000)
-    >>> vocabulary.admit(["a", "b"], np.array([5, 1]))[0].tolist()
+    >>> vocabulary.admit(Words.of(["a", "b"]), np.array([5, 1]))[0].tolist()
     [0, 1]
-    >>> vocabulary.admit(["c"], np.array([3]))[0].tolist(), vocabulary.words
+    >>> vocabulary.admit(Words.of(["c"]), np.array([3]))[0].tolist(), list(vocabulary.words)
     ([1], ['a', 'c'])
     """
 
     def __init__(self, capacity: int, half_life: int, never_evict: Collection[str] = ()) -> None:
         self._capacity = capacity
         self._half_life = half_life
-        self._never_evict = never_evict
+        self._never_evict = Words.of(never_evict)
         self.admissions = self.evictions = 0
-        self.words: list[str] = []
-        self.row_of: dict[str, int] = {}
+        self.words = Words.of([])  # by row
         self._columns = {
             "admitted": np.zeros(capacity, np.int64),
             "in_slice": np.zeros(capacity, np.int64),
@@ -49,50 +48,49 @@ class Vocabulary:
     def decayed(self) -> np.ndarray:
         return self._column("decayed")
 
-    def admit(self, words: list[str], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def admit(self, words: Words, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Count a batch's distinct words. Returns the row of each, or -1, and the rows that changed hands."""
         for name in ("decayed", "credit"):
             self._column(name)[:] *= 0.5 ** (counts.sum() / self._half_life)
-        rows = np.fromiter(map(self.row_of.get, words, repeat(-1)), np.int64, len(words))
-        known = rows >= 0
-        for column in self._columns.values():
-            column[rows[known]] += counts[known]
+        rows = self.words.find(words)
+        known, newcomers = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        added = np.zeros(len(self.words), np.int64)
+        added[rows[known]] = counts[known]
+        for name in self._columns:
+            self._column(name)[:] += added
 
-        newcomers = np.flatnonzero(~known)
         fresh = np.arange(len(self.words), min(len(self.words) + len(newcomers), self._capacity))
         toll = 0.0
         if len(fresh) < len(newcomers):
-            evicted, winners, toll = self._contest([words[place] for place in newcomers], counts[newcomers])
-            rows[np.isin(rows, evicted)] = -1
+            evicted, winners, toll = self._contest(words.take(newcomers), counts[newcomers])
+            rows[np.isin(rows, evicted, kind="table")] = -1
             self.evictions += len(evicted)
-            for row in evicted.tolist():
-                del self.row_of[self.words[row]]
             newcomers, fresh = newcomers[winners], np.concatenate([evicted, fresh])
 
         rows[newcomers] = fresh
         self.admissions += len(fresh)
-        self.words += [""] * (int(fresh.max(initial=-1)) + 1 - len(self.words))
-        for place, row in zip(newcomers.tolist(), fresh.tolist(), strict=True):
-            self.words[row] = words[place]
-            self.row_of[words[place]] = row
+        if len(fresh):
+            places = np.arange(max(len(self.words), fresh.max() + 1))
+            places[fresh] = len(self.words) + newcomers
+            self.words = (self.words + words).take(places)
         for column in self._columns.values():
             column[fresh] = counts[newcomers]
         credit = self._column("credit")
         np.maximum(credit - toll, 0, out=credit)
         return rows.astype(np.int32), fresh
 
-    def start_from(self, words: list[str], min_count: int) -> None:
+    def start_from(self, words: Words, min_count: int) -> None:
         """The words are shown from the start. They have no credit, so the last give way to any new word."""
-        self.words, self.row_of = words, {word: row for row, word in enumerate(words)}
+        self.words = words
         self._column("admitted")[:] = min_count
         self.decayed[:] = np.linspace(0.1, 0.05, len(words))
 
-    def _contest(self, words: list[str], counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    def _contest(self, words: Words, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """Returns the rows that lose their words, which of the newcomers win, and the best loser's credit."""
         held = len(self.words)
         credit = np.concatenate([self._column("credit"), counts])
-        credit[[self.row_of[word] for word in self._never_evict if word in self.row_of]] = np.inf
-        credit[[held + place for place, word in enumerate(words) if word in self._never_evict]] = np.inf
+        credit[self.words.among(self._never_evict)] = np.inf
+        credit[held + words.among(self._never_evict)] = np.inf
         excess = len(credit) - self._capacity
         toll = float(np.partition(credit, excess - 1)[excess - 1])
         # Among equal credits, which are mostly spent ones, the word used least of late goes first.
@@ -114,20 +112,16 @@ class Vocabulary:
         admitted = self._column("admitted")
         rows = np.flatnonzero(admitted >= min_count)
         rows = rows[np.argsort(-admitted[rows], kind="stable")[:most]]
-        spellings = " ".join([*map(self.words.__getitem__, rows.tolist()), ""]).encode()
-        return Lexicon(
-            np.frombuffer(spellings, np.uint8), rows, self._column("in_slice")[rows], self.decayed[rows]
-        )
+        spellings = self.words.take(rows).spellings
+        return Lexicon(spellings, rows, self._column("in_slice")[rows], self.decayed[rows])
 
     def start_slice(self) -> None:
         self._column("in_slice")[:] = 0
 
     def state(self) -> State:
-        spelled = np.frombuffer("\n".join(self.words).encode(), np.uint8)
-        return {"words": spelled} | {name: self._column(name).copy() for name in self._columns}
+        return {"words": self.words.spellings} | {name: self._column(name).copy() for name in self._columns}
 
     def restore(self, state: State) -> None:
-        self.words = state["words"].tobytes().decode().split("\n") if len(state["words"]) else []
-        self.row_of = {word: row for row, word in enumerate(self.words)}
+        self.words = Words.spelled(state["words"].tobytes())
         for name in self._columns:
             self._column(name)[:] = state[name]

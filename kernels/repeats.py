@@ -1,4 +1,4 @@
-"""Words and passages by their hashes: which uses of a word are news, and which to keep as examples."""
+"""Passages by their hashes: which uses of a word are news, and which to keep as examples."""
 
 import numpy as np
 from numba import njit
@@ -7,25 +7,7 @@ from .randomness import bits
 
 _REACH = 4  # of a passage, on each side of its word
 _MOST_TOKENS = 5  # of one word in one document
-_SPACE = 32
 NEWEST_ONE_IN = 16
-
-
-@njit(cache=True, nogil=True)
-def word_keys(spellings: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """A 64-bit hash of each word, the same in every process, and int64 (count + 1,), where each word starts.
-
-    spellings: uint8, `count` words, each followed by a space.
-    """
-    keys, starts = np.empty(count, np.uint64), np.zeros(count + 1, np.int64)
-    word, key = 0, np.uint64(0)
-    for at in range(len(spellings)):
-        if spellings[at] == _SPACE:
-            keys[word], starts[word + 1] = key, at + 1
-            word, key = word + 1, np.uint64(0)
-        else:
-            key = bits(key, spellings[at])
-    return keys, starts
 
 
 @njit(cache=True, nogil=True)

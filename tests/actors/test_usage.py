@@ -13,7 +13,7 @@ from driftvec.actors.sampler import Sampler
 from driftvec.actors.settings import Settings
 from driftvec.actors.usage import Usage
 from driftvec.kernels.contexts import GRAMMAR, GRAMMAR_LENGTH, TOPIC, TOPIC_LENGTH, WINDOW
-from driftvec.kernels.repeats import word_keys
+from driftvec.kernels.words import STORED, word_keys
 
 SETTINGS = Settings(max_vocab=100, groups=1)
 
@@ -40,7 +40,7 @@ def summary_of(documents, entry=0):
 
 def in_first_basis(word):
     topics, grammars = np.zeros((1, 1, TOPIC), "f4"), np.zeros((1, 1, GRAMMAR), "f4")
-    keys, _ = word_keys(np.frombuffer(f"{word} ".encode(), np.uint8), 1)
+    keys, _ = word_keys(np.frombuffer(f"{word} ".encode(), np.uint8), 1, STORED)
     Basis.empty().fill(topics, grammars, 0, keys, np.array([len(word)]))
     return topics.ravel(), grammars.ravel()
 

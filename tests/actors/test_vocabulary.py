@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from driftvec.actors.buffer import SliceBuffer
 from driftvec.actors.vocabulary import Vocabulary
+from driftvec.actors.words import Words
 
 FOREVER = 10**30
 BATCHES = st.lists(st.dictionaries(st.sampled_from("abcdefghijkl"), st.integers(1, 20)), max_size=12)
@@ -17,7 +18,7 @@ def words_of(lexicon):
 
 
 def admit(vocabulary, counts):
-    return vocabulary.admit(list(counts), np.array(list(counts.values()), np.int64))
+    return vocabulary.admit(Words.of(counts), np.array(list(counts.values()), np.int64))
 
 
 @given(BATCHES, st.integers(1, 6))
@@ -27,7 +28,7 @@ def test_it_keeps_the_misra_gries_guarantee_and_reports_every_change(batches, ca
         before = list(vocabulary.words)
         rows, fresh = admit(vocabulary, batch)
         totals.update(batch)
-        words = vocabulary.words
+        words = list(vocabulary.words)
         assert len(words) == len(set(words)) == min(capacity, len(totals))
         assert rows.tolist() == [words.index(word) if word in words else -1 for word in batch]
         assert sorted(fresh) == [row for row, word in enumerate(words) if before[row : row + 1] != [word]]
