@@ -17,10 +17,14 @@ def _union(first: Edges, second: Edges) -> Edges:
     return Edges(*kernels.union(first.keys, first.weights, second.keys, second.weights))
 
 
+def _weights_in(graph: Edges, wanted: Edges) -> np.ndarray:
+    return kernels.weights_of(graph.keys, graph.weights, wanted.keys)
+
+
 def _capped(graph: Edges, most: int) -> Edges:
     if len(graph.keys) <= most:
         return graph
-    return graph.where(np.sort(np.argsort(-graph.weights, kind="stable")[:most]))
+    return graph.take(np.sort(np.argsort(-graph.weights, kind="stable")[:most]))
 
 
 def _without(graph: Edges, is_gone: np.ndarray) -> Edges:
@@ -73,10 +77,7 @@ class Graph:
         if len(self.current.keys):
             graph = self._merged(self.current, graph, self._settings.edge_threshold)
         old_rate, rate = 1e6 / np.maximum(self._tokens, 1)
-        rises = graph.weights * rate
-        if len(old.keys):
-            places = np.minimum(np.searchsorted(old.keys, graph.keys), len(old.keys) - 1)
-            rises -= old.weights[places] * (old.keys[places] == graph.keys) * old_rate
+        rises = graph.weights * rate - _weights_in(old, graph) * old_rate
         kept = np.flatnonzero(rises > 0)
         if len(kept) > _PULSE_EDGES:
             kept = kept[np.argsort(-rises[kept], kind="stable")[:_PULSE_EDGES]]
@@ -93,9 +94,13 @@ class Graph:
 
     def _merged(self, first: Edges, second: Edges, edge_threshold: float) -> Edges:
         """Algorithm 2. An edge goes for low degree only if both of its ends have few neighbours."""
-        graph = _union(first, second)
+        shared = _weights_in(first, second)
+        both = second.weights + shared
         # Equation 1: ln(weight) / ln(greatest weight) > threshold.
-        graph = graph.where(graph.weights > float(graph.weights.max(initial=1)) ** edge_threshold)
+        least = int(float(max(first.weights.max(initial=1), both.max(initial=1))) ** edge_threshold)
+        # Nearly all of a mini-batch's edges are too light, so they go before the union and not after it.
+        rest = Edges(second.keys, np.where(shared > least, second.weights, both))
+        graph = _union(first.where(first.weights > least), rest.where(both > least))
         is_connected = (
             kernels.degrees(graph.keys, self._settings.max_vocab) >= self._settings.degree_threshold
         )
@@ -108,8 +113,7 @@ class Graph:
         rows = np.flatnonzero(np.minimum(degree, old_degree) >= max(settings.degree_threshold, 1))
         if not settings.jaccard_gate or not len(rows):
             return rows
-        is_shared = current.keys.take(np.searchsorted(current.keys, old.keys), mode="clip") == old.keys
-        shared = kernels.degrees(old.keys[is_shared], len(degree))[rows]
+        shared = kernels.degrees(old.where(_weights_in(current, old) > 0).keys, len(degree))[rows]
         passed = rows[shared / (degree[rows] + old_degree[rows] - shared) >= settings.similarity_threshold]
         self._tested, self._passed = self._tested + len(rows), self._passed + len(passed)
         return passed

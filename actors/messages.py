@@ -81,8 +81,11 @@ class Edges:
     keys: np.ndarray  # int64 (edges,), sorted
     weights: np.ndarray  # int64 (edges,)
 
-    def where(self, kept: np.ndarray) -> "Edges":
-        return Edges(self.keys[kept], self.weights[kept])
+    def take(self, places: np.ndarray) -> "Edges":
+        return Edges(self.keys[places], self.weights[places])
+
+    def where(self, is_kept: np.ndarray) -> "Edges":
+        return self.take(np.flatnonzero(is_kept))
 
 
 @dataclass(frozen=True)

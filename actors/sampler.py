@@ -54,8 +54,7 @@ class Sampler:
 
     def count_edges(self, round_: Round) -> Edges:
         keys = cooccurrences(round_.ids, round_.bounds, round_.is_node, self._settings.window)
-        keys.sort()
-        return Edges(*counted(keys))
+        return Edges(*counted(keys, len(round_.counts)))
 
     def sample(self, round_: Round, replay: Replay | None, codes: Codes | None = None) -> list[Plan | object]:
         """A plan for each group, then for each output group its column of samples."""

@@ -8,6 +8,8 @@ from numba import njit
 
 from .randomness import bits, uniform
 
+_STRIDE = 16
+
 
 def ends(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The lower and the higher row of each edge."""
@@ -51,14 +53,42 @@ def cooccurrences(ids: np.ndarray, bounds: np.ndarray, is_node: np.ndarray, wind
 
 
 @njit(cache=True, nogil=True)
-def counted(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct ones of sorted keys, moved to the front of their array, and how often each was there."""
-    weights, end, last = np.zeros(len(keys), np.int64), 0, -1
+def counted(keys: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys, sorted, at the front of their array, and how often each was there.
+
+    It is a counting sort by the higher row and then by the lower, several times faster than comparing.
+    """
+    by_low, by_high = np.zeros(rows + 1, np.uint32), np.zeros(rows + 1, np.uint32)
     for key in keys:
-        end += key != last
-        keys[end - 1] = last = key
-        weights[end - 1] += 1
+        by_low[np.uint64(key >> 32) + np.uint64(1)] += 1
+        by_high[np.uint64(key & 0xFFFFFFFF) + np.uint64(1)] += 1
+    for row in range(rows):
+        by_low[row + 1] += by_low[row]
+        by_high[row + 1] += by_high[row]
+    weights = np.empty(len(keys), np.int64)
+    for source, target, filled, shift in ((keys, weights, by_high, 0), (weights, keys, by_low, 32)):
+        for key in source:
+            row = np.uint32(key >> shift)
+            target[filled[row]] = key
+            filled[row] += 1
+    end, last, run = 0, -1, 0
+    for key in keys:
+        end, run = end + (key != last), run * (key == last) + 1
+        keys[np.uint64(end - 1)] = last = key
+        weights[np.uint64(end - 1)] = run
     return keys[:end], weights[:end]
+
+
+@njit(cache=True, nogil=True)
+def weights_of(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """int64: the graph's weight for each of the sorted keys that are wanted, or 0."""
+    found, at = np.zeros(len(wanted), np.int64), 0
+    for place in range(len(wanted)):
+        while at + _STRIDE < len(keys) and keys[np.uint64(at + _STRIDE)] <= wanted[place]:
+            at += _STRIDE
+        for near in range(at, min(at + _STRIDE, len(keys))):
+            found[place] += weights[np.uint64(near)] * (keys[np.uint64(near)] == wanted[place])
+    return found
 
 
 @njit(cache=True, nogil=True)

@@ -29,6 +29,14 @@ def test_cooccurrences_match_a_double_loop(documents, window):
     ids = np.array([row for document in documents for row in document], np.int32)
     keys = edges.cooccurrences(ids, np.cumsum([0, *map(len, documents)]), is_node, window)
     assert Counter(zip(*edges.ends(keys), strict=True)) == expected
+    np.testing.assert_equal(edges.counted(keys.copy(), 7), np.unique(keys, return_counts=True))
+
+
+@given(*[st.dictionaries(st.integers(0, 90), st.integers(1, 9), min_size=size) for size in (40, 0)])
+def test_weights_are_found_as_in_a_dict(large, small):
+    for graph, wanted in ((large, small), (small, large)):
+        found = edges.weights_of(*as_arrays(graph), as_arrays(wanted)[0])
+        assert found.tolist() == [graph.get(key, 0) for key in sorted(wanted)]
 
 
 @given(GRAPHS, GRAPHS)
