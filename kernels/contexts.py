@@ -28,6 +28,8 @@ BASIS, CONTEXT = TOPIC + GRAMMAR, TOPIC + 2 * GRAMMAR
 WINDOW = 10
 TOPIC_LENGTH, GRAMMAR_LENGTH = math.sqrt(2 / 3), math.sqrt(1 / 6)
 
+# A use may reach any word of its document, so words are fetched about a document ahead.
+_DOCUMENT_USES = 400
 _TOPIC_WIDTH, _CONTEXT_WIDTH = width_marker(TOPIC), width_marker(CONTEXT)
 
 
@@ -75,8 +77,7 @@ def fill_basis(
     """Fill a lane of `topics`, float32 (words, lanes, TOPIC), and of `grammars`, (words, lanes, GRAMMAR).
 
     A word with a place in `known`, int8 (n, BASIS), gets that row over 127. Any other gets the bits of its
-    key
-    as signs, in a topic of its length, float32 (words,), and a grammar of length 1.
+    key as signs, in a topic of its length, float32 (words,), and a grammar of length 1.
     """
     for word in range(len(keys)):
         topic, grammar = topics[word, lane], grammars[word, lane]
@@ -126,18 +127,26 @@ def add_contexts(
     for distance in range(1, WINDOW + 1):
         nearness[WINDOW - distance] = nearness[WINDOW + distance] = distance**-0.5
     for use in range(len(uses)):
-        ahead = min(use + 6, len(uses) - 1)
-        prefetch(sums, uses[ahead, 2], sums_width)
-        prefetch(topics, tokens[min(uses[ahead, 0] + WINDOW, len(tokens) - 1)], topics_width)
-        prefetch(grammars, tokens[uses[ahead, 0]], grammars_width)
+        soon, later = uses[min(use + 6, len(uses) - 1), 2], uses[min(use + _DOCUMENT_USES, len(uses) - 1), 0]
+        prefetch(sums, soon, sums_width)
+        prefetch(previous, soon, sums_width)
+        prefetch(scalars, soon * lanes * 4 // LANES, NARROW)
+        prefetch(scalars, soon * lanes * 4 // LANES + 1, NARROW)
+        prefetch(topics, tokens[later], topics_width)
+        prefetch(grammars, tokens[later], grammars_width)
         token, row = np.int64(uses[use, 0]), uses[use, 2]
         start, end = bounds[uses[use, 1]], bounds[uses[use, 1] + 1]
         window = scale(0.0, load(topics, edge, topics_width))
         left = right = scale(0.0, load(grammars, edge, grammars_width))
         while token >= 0:
-            for other in range(max(start, token - WINDOW), min(end, token + WINDOW + 1)):
-                near = nearness[np.uint64(other - token + WINDOW)]
-                window = add_scaled(window, near, load(topics, tokens[np.uint64(other)], topics_width))
+            if start + WINDOW <= token < end - WINDOW:  # a loop of fixed length is unrolled
+                for offset in range(2 * WINDOW + 1):
+                    word = tokens[np.uint64(token - WINDOW + offset)]
+                    window = add_scaled(window, nearness[offset], load(topics, word, topics_width))
+            else:
+                for other in range(max(start, token - WINDOW), min(end, token + WINDOW + 1)):
+                    near = nearness[np.uint64(other - token + WINDOW)]
+                    window = add_scaled(window, near, load(topics, tokens[np.uint64(other)], topics_width))
             left = add_scaled(
                 left, 1.0, load(grammars, tokens[token - 1] if token > start else edge, grammars_width)
             )

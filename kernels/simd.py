@@ -132,12 +132,13 @@ def store_bytes(_: Any, table: Any, row: Any, vector: Any) -> Any:
 
 @_operation
 def prefetch(_: Any, table: Any, row: Any, width: Any) -> Any:
-    """Ask for `table[row]` to be brought into the cache."""
+    """Ask for `table[row]` to be brought into the cache. The table may be of int8."""
+    part, parts_in_line = (_BYTES, 4) if table.dtype == types.int8 else (_PART, 1)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for address in _addresses(context, builder, signature, args, len(width)):
+        for address in _addresses(context, builder, signature, args, len(width), kind=part)[::parts_in_line]:
             builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(2), _INT(1)])
 
     return types.void(table, row, width), generate
