@@ -11,7 +11,6 @@ import numpy as np
 from ..kernels.contexts import BASIS, GRAMMAR, TOPIC, fill_basis
 from ..kernels.words import STORED, word_keys
 from .messages import Lexicon
-from .vectors import centred
 
 # A word of this frequency has half the weight of a rare one (Arora, Liang and Ma 2017).
 _HALF_WEIGHT_FREQUENCY = 1e-3
@@ -33,9 +32,8 @@ class Basis:
         return cls(0, np.zeros(0, np.uint64), np.zeros((0, BASIS), np.int8))
 
     @classmethod
-    def learned(cls, number: int, lexicon: Lexicon, groups: list[np.ndarray]) -> "Basis":
-        """From the model's vectors as they are now."""
-        vectors = centred(lexicon, len(groups), iter(groups))
+    def learned(cls, number: int, lexicon: Lexicon, vectors: np.ndarray) -> "Basis":
+        """From the model's vectors as they are now, which it overwrites."""
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
         frequency = lexicon.recent / max(lexicon.recent.sum(), 1e-30)
         weights = _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequency)

@@ -7,6 +7,7 @@ import numpy as np
 from ..kernels.tables import aligned_zeros, put_rows
 from .messages import INPUT, OUTPUT, Lexicon, NonFiniteError, Plan, Rows, State, Stream, stream_key
 from .settings import Settings
+from .vectors import Offset, centre
 
 # Where an accumulator starts, and the floor of its decay.
 _LEAST_SQUARE = 1e-3
@@ -71,17 +72,26 @@ class Shard:
             put_rows(table.vectors, plan.touched[name], rows.vectors)
             table.squares[plan.touched[name]] = rows.squares
 
-    def vectors(self, group: int, lexicon: Lexicon) -> np.ndarray:
-        """float32 (words, dim), for the lexicon's words in the group: input plus output, if both exist."""
-        groups, dim, tables = self._settings.groups, self._settings.dim, self._tables[group]
-        rows = lexicon.rows[lexicon.rows % groups == group] // groups
-        vectors = np.empty((len(rows), dim), np.float32)
+    def _shown(self, group: int) -> list[np.ndarray]:
+        """The tables whose sum users see. With hierarchical softmax, the outputs are not words."""
+        names = (INPUT,) if self._settings.objective == "hs" else (INPUT, OUTPUT)
+        return [self._tables[group][name].vectors for name in names]
+
+    def offset(self, group: int, lexicon: Lexicon) -> Offset:
+        groups, dim = self._settings.groups, self._settings.dim
+        own = np.flatnonzero(lexicon.rows % groups == group)
+        tables = [table[:, :dim] for table in self._shown(group)]
+        return Offset.of(tables, lexicon.rows[own] // groups, lexicon.recent[own])
+
+    def vectors(self, group: int, lexicon: Lexicon, span: slice, *offsets: Offset) -> np.ndarray:
+        """float32 (words, dim), centred, for the group's words in a span of the lexicon."""
+        groups, dim, rows = self._settings.groups, self._settings.dim, lexicon.rows[span]
+        rows, middle = rows[rows % groups == group] // groups, centre(group, offsets)
+        vectors, (first, *others) = np.empty((len(rows), dim), np.float32), self._shown(group)
         for start in range(0, len(rows), _BLOCK):
             own = rows[start : start + _BLOCK]
-            block = tables[INPUT].vectors.take(own, axis=0)
-            if self._settings.objective != "hs":
-                block += tables[OUTPUT].vectors.take(own, axis=0)
-            vectors[start : start + _BLOCK] = block[:, :dim]
+            block = sum((table.take(own, axis=0) for table in others), first.take(own, axis=0))
+            np.subtract(block[:, :dim], middle, out=vectors[start : start + _BLOCK])
         return vectors
 
     def state(self, group: int, name: str) -> State:

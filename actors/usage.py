@@ -12,6 +12,7 @@ from ..kernels.words import STORED, word_keys
 from .basis import Basis
 from .messages import Chunk, Lexicon, Round, State
 from .settings import Settings
+from .vectors import interleaved
 
 # The basis of no words, and the two newest learned ones. Spans on both sides of a renewal share the older.
 LANES = 3
@@ -115,7 +116,7 @@ class Usage:
     def renew(self, number: int, lexicon: Lexicon, *groups: np.ndarray) -> None:
         """Between slices, replace the older learned basis. None measures the text that it learned from."""
         lane = 1 + (number - 1) % (LANES - 1)
-        self._bases[lane] = Basis.learned(number, lexicon, list(groups))
+        self._bases[lane] = Basis.learned(number, lexicon, interleaved(lexicon.rows, groups, self._settings))
         self._table["scalars"][np.flatnonzero(self._table["keys"]), lane] = 0
 
     def state(self, group: int) -> State:

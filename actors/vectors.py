@@ -1,39 +1,62 @@
-"""The vectors that users see."""
+"""The vectors that users see: centred by the shards, and put in the lexicon's order by whoever asked.
 
-from collections.abc import Iterator
+Negative sampling gives all vectors a common offset, which says nothing about meaning. Each group draws its
+own negatives and so has an offset of its own. It is estimated with more weight on the words in current use,
+because the others lag behind it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from .messages import Lexicon, NonFiniteError
+from ..kernels.tables import put_rows
+from .messages import NonFiniteError
+from .settings import Settings
 
 _CENTRE_POWER = 0.5
 _WORDS_PER_CENTRE = 500
-_BLOCK = 1000  # rows that stay in the cache
+_SPAN_NUMBERS = 16_000_000
 
 
-def centred(lexicon: Lexicon, groups: int, parts: Iterator[np.ndarray]) -> np.ndarray:
-    """The lexicon's vectors, from the next `groups` parts, which are what `Shard.vectors` returns.
+@dataclass(frozen=True)
+class Offset:
+    """Of one group's words in a lexicon."""
 
-    Negative sampling gives all vectors a common offset, which says nothing about meaning. Each group draws
-    its own negatives and so has an offset of its own. It is estimated with more weight on the words in
-    current use, because the others lag behind it.
-    """
-    weights, group_of = np.maximum(lexicon.recent, 1e-30) ** _CENTRE_POWER, lexicon.rows % groups
-    vectors, sums, masses = np.zeros(0), [], np.bincount(group_of, weights, groups)
-    for group in range(groups):
-        part = next(parts)
-        vectors = vectors if group else np.empty((len(weights), part.shape[1]), np.float32)
-        vectors[group_of == group] = part
+    total: np.ndarray  # float64 (dim,): the weighted sum of their vectors
+    weight: float
+    words: int
+
+    @classmethod
+    def of(cls, tables: list[np.ndarray], rows: np.ndarray, recent: np.ndarray) -> "Offset":
+        """A word's vector is the sum of its rows in the tables. recent: the words' decayed counts."""
+        weights = np.zeros(rows.max(initial=-1) + 1, np.float32)
+        weights[rows] = np.maximum(recent, 1e-30) ** _CENTRE_POWER
         # einsum, unlike BLAS, adds in the same order whatever the number of threads.
-        sums.append(np.einsum("w,wd->d", weights[group_of == group].astype(np.float32), part))
-        del part
-    sums = np.array(sums, float)
-    if not np.isfinite(sums).all():
+        totals = [np.einsum("w,wd->d", weights, table[: len(weights)]) for table in tables]
+        return cls(np.sum(totals, axis=0, dtype=float), float(weights.sum(dtype=float)), len(rows))
+
+
+def centre(group: int, offsets: Sequence[Offset]) -> np.ndarray:
+    """float32 (dim,), from every group's offset."""
+    if not all(np.isfinite(offset.total).all() for offset in offsets):
         raise NonFiniteError("a snapshot would hold a vector that is not finite")
     # A handful of words have no offset to tell from their meaning, and a word alone would be left at zero.
-    if np.bincount(group_of, minlength=groups).min() < _WORDS_PER_CENTRE:
-        sums[:], masses = sums.sum(axis=0) * (len(weights) > 2), np.full(groups, masses.sum() or 1)
-    centres = (sums / masses[:, None]).astype(np.float32)
-    for start in range(0, len(vectors), _BLOCK):
-        vectors[start : start + _BLOCK] -= centres.take(group_of[start : start + _BLOCK], axis=0)
+    if min(offset.words for offset in offsets) >= _WORDS_PER_CENTRE:
+        offsets = [offsets[group]]
+    total = np.sum([offset.total for offset in offsets], axis=0) * (sum(own.words for own in offsets) > 2)
+    return (total / (sum(offset.weight for offset in offsets) or 1)).astype(np.float32)
+
+
+def spans(settings: Settings) -> list[slice]:
+    """Stretches of a lexicon whose vectors are few enough to copy at once."""
+    words = _SPAN_NUMBERS // settings.dim
+    return [slice(start, start + words) for start in range(0, settings.max_vocab, words)]
+
+
+def interleaved(rows: np.ndarray, parts: Iterable[np.ndarray], settings: Settings) -> np.ndarray:
+    """The vectors of a span's rows, from what `Shard.vectors` returns for each group."""
+    vectors, group_of = np.empty((len(rows), settings.dim), np.float32), rows % settings.groups
+    for group, part in enumerate(parts):
+        put_rows(vectors, np.flatnonzero(group_of == group), part)
     return vectors

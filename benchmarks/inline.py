@@ -3,6 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -77,7 +79,8 @@ class InlinePipeline(Pipeline):
 
     def snapshot(self, name: str) -> Snapshot:
         parts = self.vectors()
-        return Snapshot(name, dict(snapshot_arrays(next(parts), self.settings.groups, parts)))
+        arrays = groupby(snapshot_arrays(next(parts), self.settings, parts), itemgetter(0))
+        return Snapshot(name, {key: np.concatenate([piece for _, piece in own]) for key, own in arrays})
 
 
 def snapshot_of(name: str, words: list[str], vectors: np.ndarray) -> Snapshot:

@@ -6,8 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+
 _PART_BYTES = 1 << 20
 _EXCERPT = 10_000
+_WORTH_AN_ARRAY = 1500  # bytes. numpy is slow to start, and then ten times as fast
 _SPACE = re.compile(rb"\s")
 
 
@@ -84,8 +87,12 @@ class Batch:
 
 
 def size_of(text: bytes) -> int:
-    """About the number of tokens. Counting spaces runs at the speed of C; the floor is for text without."""
-    return max(text.count(b" ") + 1, len(text) // 12)
+    """About the number of tokens: the spaces, with a floor for text that has none."""
+    if len(text) < _WORTH_AN_ARRAY:
+        spaces = text.count(b" ")
+    else:
+        spaces = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(" ")))
+    return max(spaces + 1, len(text) // 12)
 
 
 def parts(text: bytes) -> Iterator[bytes]:

@@ -19,6 +19,7 @@ from .selection import Selection
 
 _FUTURE_ALLOWANCE = 86400  # more than any time zone is ahead of UTC
 _CHECKED_FOR_SPACES = 300  # characters of each text
+_JSON = json.JSONDecoder(strict=False)
 
 UNSPACED_ADVICE = (
     "written without spaces between words, as Chinese, Japanese and Thai are, so whole clauses would count "
@@ -28,7 +29,7 @@ UNSPACED_ADVICE = (
 
 def parse_json(line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line, strict=False)
+        record = _JSON.decode(line)
     except ValueError as error:
         raise RecordError("malformed", f"it is not JSON: {error}") from None
     except RecursionError:

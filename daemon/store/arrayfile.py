@@ -7,6 +7,8 @@ import math
 import mmap
 import struct
 from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +27,12 @@ _END = struct.Struct("<QI")  # the index's length, and the checksum of all that 
 # File names that are not valid UTF-8 reach Python, and so the metadata, as lone surrogates.
 _UNICODE_ERRORS = "surrogateescape"
 
+# Neighbours of one name are pieces of one array, cut along its first axis.
 Arrays = Iterable[tuple[str, np.ndarray]]
 
 
 class Encoded:
-    """A file's content in parts. The index comes last, so only one array need exist at a time."""
+    """A file's content in parts. The index comes last, so only one piece need exist at a time."""
 
     checksum: int  # once all the parts have been taken. It covers those of the arrays
 
@@ -39,20 +42,18 @@ class Encoded:
     def __iter__(self) -> Iterator[bytes | memoryview]:
         start, index, offset = _START.pack(_MAGIC, FORMAT_VERSION), {}, _START.size
         yield start
-        for name, array in self._arrays:
-            data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
-            padding = bytes(-len(data) % _ALIGNMENT)
-            size, checksum = len(data) + len(padding), crc32(padding, crc32(data))
-            index[name] = {
-                "type": array.dtype.str,
-                "shape": array.shape,
-                "at": offset,
-                "size": size,
-                "crc": checksum,
-            }
-            offset += size
-            yield from (data, padding)
-            del array, data
+        for name, pieces in groupby(self._arrays, itemgetter(0)):
+            size = checksum = rows = 0
+            for _, array in pieces:
+                data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+                size, checksum, rows = size + len(data), crc32(data, checksum), rows + len(array)
+                index[name] = {"type": array.dtype.str, "shape": (rows, *array.shape[1:])}
+                yield data
+                del array, data
+            padding = bytes(-size % _ALIGNMENT)
+            index[name] |= {"at": offset, "size": size + len(padding), "crc": crc32(padding, checksum)}
+            offset += size + len(padding)
+            yield padding
         packed: Any = msgpack.packb({"meta": self._meta, "arrays": index}, unicode_errors=_UNICODE_ERRORS)
         self.checksum = crc32(packed, crc32(start))
         yield packed + _END.pack(len(packed), self.checksum)

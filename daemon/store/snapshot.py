@@ -2,20 +2,22 @@
 
 import functools
 from collections.abc import Collection, Iterator
-from itertools import repeat
+from itertools import islice, repeat
 
 import numpy as np
 
 from ...actors.messages import Lexicon
-from ...actors.vectors import centred
+from ...actors.settings import Settings
+from ...actors.vectors import interleaved, spans
 from .arrayfile import ArrayFile, Arrays
 
 _BUSIEST = 10_000
 
 
-def snapshot_arrays(lexicon: Lexicon, groups: int, parts: Iterator[np.ndarray]) -> Arrays:
+def snapshot_arrays(lexicon: Lexicon, settings: Settings, parts: Iterator[np.ndarray]) -> Arrays:
     yield "words", np.frombuffer(b"\n" + lexicon.spellings.tobytes().replace(b" ", b"\n"), np.uint8)
-    yield "vectors", centred(lexicon, groups, parts)
+    for span in spans(settings):
+        yield "vectors", interleaved(lexicon.rows[span], islice(parts, settings.groups), settings)
     yield "counts", lexicon.counts
 
 

@@ -179,7 +179,7 @@ class RoundLoop:
             name, settings = self._length.name(start), self._settings
 
             def arrays() -> Arrays:
-                yield from snapshot_arrays(lexicon, settings.groups, results)
+                yield from snapshot_arrays(lexicon, settings, results)
                 summaries.extend(islice(results, settings.groups))
                 yield from usage_arrays(lexicon, summaries)
                 yield from pulse_arrays(lexicon, next(results)) if settings.graph else ()

@@ -25,6 +25,7 @@ from ...actors.settings import Settings
 from ...actors.shard import Shard
 from ...actors.tree import Tree
 from ...actors.usage import Usage
+from ...actors.vectors import spans
 from ..store.writer import GIVEN
 
 Ref = Any  # ray.ObjectRef
@@ -159,10 +160,16 @@ class Pipeline:
         ]
 
     def vectors(self, most: int | None = None) -> Iterator[Ref]:
-        """The lexicon, then each group's vectors. Here and below, a call is made when its turn is taken."""
+        """The lexicon, then each group's vectors in each span. The `most` commonest words are one span.
+
+        Here and below, a call is made when its turn is taken.
+        """
         lexicon = self._ingest.lexicon.remote(most)
+        offsets = [self._shard(group).offset.remote(group, lexicon) for group in self._groups]
         yield lexicon
-        yield from (self._shard(group).vectors.remote(group, lexicon) for group in self._groups)
+        for span in [slice(most)] if most else spans(self._settings):
+            for group in self._groups:
+                yield self._shard(group).vectors.remote(group, lexicon, span, *offsets)
 
     def usage(self) -> Iterator[Ref]:
         """Each group's summary of the open slice, then the heartbeat graph if there are graphs."""

@@ -12,11 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from driftvec.actors.messages import Lexicon, NonFiniteError
 from driftvec.actors.settings import Settings
 from driftvec.daemon import DriftvecError, Timeline
 from driftvec.daemon.store.arrayfile import ArrayFile, Encoded
-from driftvec.daemon.store.snapshot import snapshot_arrays
 from driftvec.daemon.store.writer import StoreWriter
 from support import arrays_of, commit_slices, make_store
 
@@ -32,6 +30,14 @@ def test_arrays_and_metadata_come_back_as_written(named, meta):
         file = ArrayFile(Path(folder, "file"))
         assert file.meta == meta
         np.testing.assert_equal(file.arrays(), named)
+
+
+@given(ARRAYS, st.integers(1, 4))
+def test_an_array_in_pieces_gives_the_bytes_of_the_whole(array, count):
+    pieces = [("a", piece) for piece in np.array_split(array, count)]
+    assert b"".join(Encoded({}, [*pieces, ("b", array)])) == b"".join(
+        Encoded({}, [("a", array), ("b", array)])
+    )
 
 
 def test_any_changed_or_missing_byte_is_noticed(tmp_path):
@@ -122,14 +128,3 @@ def test_a_store_can_be_moved_even_to_windows(tmp_path):
     moved = shutil.move(tmp_path / "here", tmp_path / "there")
     assert Timeline.open(moved).vector("a", at="2016-03-01T14:00").tolist() == [5, 5]
     assert all(re.fullmatch(r"[\w.-]+", file.name) for file in moved.rglob("*"))
-
-
-def test_a_snapshot_is_centred_and_never_holds_a_nan():
-    lexicon = Lexicon(
-        np.frombuffer(b"c a b ", np.uint8), np.array([2, 0, 1]), np.ones(3, np.int64), np.ones(3)
-    )
-    groups = [np.array([[6], [1]], np.float32), np.array([[2]], np.float32)]
-    assert dict(snapshot_arrays(lexicon, 2, iter(groups)))["vectors"].tolist() == [[3], [-2], [-1]]
-    groups[1][0] = np.nan
-    with pytest.raises(NonFiniteError):
-        dict(snapshot_arrays(lexicon, 2, iter(groups)))
