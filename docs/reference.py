@@ -11,6 +11,7 @@ from driftvec.actors.settings import Settings
 from driftvec.daemon import Timeline, connect, learn
 from driftvec.daemon.cli import driftvec
 from driftvec.daemon.cli.shared_options import setting_option
+from driftvec.daemon.config import FIELDS
 from driftvec.daemon.monitoring.metrics import METRICS
 from driftvec.daemon.options import Options
 
@@ -25,9 +26,9 @@ A SPAN is a slice, a longer period, or `FIRST..LAST`. The commands that read a s
 Each is a flag, a key of the `--config` file (`max-vocab = 50000`), and an argument of `learn`
 (`max_vocab=50000`).
 """
-COMMON = {"store", "as_json", "as_csv"} | {
-    field.name for kind in (Settings, Options) for field in dataclasses.fields(kind)
-}
+EVERYWHERE = {"store", "as_json", "as_csv"}
+# By help as well as by name: `phrases` has a --min-count of its own.
+OF_RUN = {(field.name, setting_option(field).help) for field in FIELDS.values()}
 
 
 def table(options: list[click.Parameter]) -> Iterator[str]:
@@ -45,12 +46,11 @@ def commands(group: click.Group, prefix: str) -> Iterator[str]:
             continue
         usage = " ".join([prefix, name, *command.collect_usage_pieces(click.Context(command))[1:]])
         yield f"### `{usage}`\n\n{inspect.cleandoc(command.help or '')}\n"
-        options = [param for param in command.params if isinstance(param, click.Option)]
-        if own := [option for option in options if option.name not in COMMON]:
+        options = [p for p in command.params if isinstance(p, click.Option) and p.name not in EVERYWHERE]
+        shared = [option.opts[0] for option in options if (option.name, option.help) in OF_RUN]
+        if own := [option for option in options if option.opts[0] not in shared]:
             yield from table(own)
-        if name != "run" and (
-            shared := [o.opts[0] for o in options if o.name in COMMON - {"store", "as_json", "as_csv"}]
-        ):
+        if shared and name != "run":
             yield f"It takes these as `run` does: {', '.join(f'`{flag}`' for flag in shared)}.\n"
 
 
