@@ -10,6 +10,7 @@ import platform
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
@@ -30,8 +31,16 @@ class Measured:
     output: str
 
 
-def measure(command: list[str | Path], watch_memory: bool = False, **environment: str) -> Measured:
-    """Reading the memory of a dozen processes takes time of its own, so a short timed run does without."""
+def measure(
+    command: list[str | Path],
+    watch_memory: bool = False,
+    on_look: Callable[[int], object] = int,
+    **environment: str,
+) -> Measured:
+    """Reading the memory of a dozen processes takes time of its own, so a short timed run does without.
+
+    on_look: called with the process's id whenever the memory is read.
+    """
     started, peak = time.perf_counter(), 0
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
@@ -39,6 +48,7 @@ def measure(command: list[str | Path], watch_memory: bool = False, **environment
         while watch_memory and process.poll() is None:
             spent = time.process_time()
             peak = max(peak, proportional_set_size(process.pid))
+            on_look(process.pid)
             time.sleep(min(10 * (time.process_time() - spent) + 0.1, 1))
         output = process.communicate()[0]
     if process.returncode:

@@ -3,6 +3,7 @@
 Usage: python benchmarks/scale.py DATA [text] [words] [cluster]
 """
 
+import contextlib
 import json
 import sys
 import tempfile
@@ -12,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import ray.cloudpickle
 from inline import InlinePipeline
 from measuring import MEASURED_SETTINGS, PEERS, Report, measure, nyt_years, table
 
 from driftvec.actors.settings import Settings
 from driftvec.daemon import Timeline
-from harness import DRIFTVEC
+from harness import DRIFTVEC, family
 
 WORDS, DIM = 1_000_000, 300
 SERIAL = ("Ingest", "Graph")
@@ -32,15 +34,47 @@ def write_jsonl(path: Path, years: dict[int, list[bytes]]) -> Path:
     return path
 
 
+class ProcessorTimes:
+    """What each process of a run spends from the first snapshot on: its rounds, without the start-up."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._first: dict[int, float] = {}
+        self._spent: dict[int, tuple[str, float]] = {}
+
+    def look(self, driver: int) -> None:
+        for process in family(driver) if any(self._store.glob("snapshots/*")) else ():
+            with contextlib.suppress(psutil.Error):
+                name = "driver" if process.pid == driver else process.name()
+                seconds = sum(process.cpu_times()[:2])
+                spent = seconds - self._first.setdefault(process.pid, seconds)
+                self._spent[process.pid] = name.removeprefix("ray::").partition(".")[0], spent
+
+    def by_name(self) -> Counter[str]:
+        return sum((Counter({name: spent}) for name, spent in self._spent.values()), Counter[str]())
+
+
 def text(data: Path, work: Path, report: Report) -> None:
     """Each slice gets ten years' articles, so a copy is too far from the last to be seen as a repeat."""
     years = nyt_years(data)
     dealt = cycle(years.values())
     tenfold = {year: [text for texts in islice(dealt, 10) for text in texts] for year in years}
     (work / "corpus.txt").write_bytes(b"\n".join(text for texts in tenfold.values() for text in texts))
-    command = [*DRIFTVEC, "run", "--store", work / "store", "--overwrite", *MEASURED_SETTINGS]
-    once = measure([*command, write_jsonl(work / "once.jsonl", years)], watch_memory=True)
-    ours = measure([*command, write_jsonl(work / "tenfold.jsonl", tenfold)], watch_memory=True)
+    command, times = [*DRIFTVEC, "run", *MEASURED_SETTINGS, "--store"], ProcessorTimes(work / "tenfold")
+    measure([*command, work / "compiling", write_jsonl(work / "once.jsonl", years)])
+    once = measure([*command, work / "once", work / "once.jsonl"], watch_memory=True)
+    ours = measure(
+        [*command, work / "tenfold", write_jsonl(work / "tenfold.jsonl", tenfold)], True, times.look
+    )
+    spent = times.by_name()
+    alone = {name.lower(): spent[name] / spent.total() for name in (*SERIAL, "driver", "gcs_server")}
+    shown = f"{sum(alone.values()):.1%}: " + ", ".join(f"{name} {share:.1%}" for name, share in alone.items())
+    report.row(
+        "the processes that do not spread, as a share of the rounds' time",
+        shown,
+        "10%",
+        sum(alone.values()) <= 0.1,
+    )
     growth = ours.peak_bytes / once.peak_bytes
     shown = f"{growth:.2f}x: {ours.peak_bytes / 1e9:.2f} against {once.peak_bytes / 1e9:.2f} GB"
     report.row("ten times the text: peak memory (PSS)", shown, "1.2x", growth <= 1.2)
@@ -85,10 +119,6 @@ def cluster(data: Path, _: Path, report: Report) -> None:
     millions, seconds = pipeline.tokens()[0] / 1e6, Counter[str]()
     for name, spent in pipeline.seconds.items():
         seconds[name.partition(".")[0]] += spent / millions
-    serial = sum(seconds[stage] for stage in SERIAL) / seconds.total()
-    report.row(
-        "ingest and graph, as a share of the actors' time in a round", f"{serial:.1%}", "10%", serial <= 0.1
-    )
     table(
         ["for a million tokens", "processor seconds", "MB returned"],
         [
