@@ -5,6 +5,7 @@ so other rules need another name.
 """
 
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import regex
@@ -72,6 +73,11 @@ class Tokenizer:
     def term(self, text: str) -> str:
         """How a word or a phrase is spelled in a store."""
         return "_".join(self.words(text))
+
+    def is_term(self, text: str, phrases: Collection[str]) -> bool:
+        """Whether it is one word, or one of a store's phrases."""
+        words = self.words(text)
+        return len(words) == 1 or " ".join(words) in phrases
 
     def _cased(self, text: str) -> str:
         # Python lowers the Turkish İ to i and a combining dot, which nobody types.

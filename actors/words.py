@@ -37,7 +37,7 @@ class Words:
     def spelled(cls, text: bytes) -> "Words":
         """From words that are each followed by a space."""
         spellings = np.frombuffer(text, np.uint8)
-        keys, starts = word_keys(spellings, np.count_nonzero(spellings == ord(" ")), _SEED)
+        keys, starts = word_keys(spellings, int(np.count_nonzero(spellings == ord(" "))), _SEED)
         return cls(spellings.copy(), starts, keys)
 
     def __len__(self) -> int:

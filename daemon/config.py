@@ -92,8 +92,8 @@ def watched_words(given: tuple[str, ...], settings: Settings) -> list[str]:
         raise DriftvecError(f"--watch takes at most {most} words here, not {len(given)}")
     tokenizer, words = Tokenizer.of(settings), set()
     for word in given:
-        found = tokenizer.words(word)
-        if len(found) != 1 and " ".join(found) not in settings.phrases:
+        if not tokenizer.is_term(word, settings.phrases):
+            found = tokenizer.words(word)
             raise DriftvecError(f"--watch {word!r} must be one word, but the tokenizer finds {found}")
         words.add(tokenizer.term(word))
     return sorted(words)

@@ -13,6 +13,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from ..actors.messages import State
+from ..actors.settings import Settings
 from . import config
 from .errors import DriftvecError, TransientError
 from .options import Options
@@ -25,7 +27,7 @@ from .sources.live import LiveSource
 from .sources.opening import STANDARD_INPUT, LiveInput, journal_offset, split_live
 from .sources.pairs import write_pairs
 from .sources.paths import find_files
-from .sources.protocol import Source
+from .sources.protocol import Source, unusable_input
 from .store.journal import has_unread
 from .store.manifest import Manifest
 from .store.writer import GIVEN, Progress, Retention, StoreWriter
@@ -88,28 +90,13 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
     store = stack.enter_context(StoreWriter(path, retention))
     stored = None if options.overwrite else store.stored()
     progress = store.last_checkpoint(stored).progress
-    vectors = _vectors_to_start_from(options, stored, progress)
-    if vectors:
-        dim = config.checked("dim", word2vec.dimension(vectors))
-        if given_settings.setdefault("dim", dim) != dim:
-            raise DriftvecError(
-                f"{vectors} has dimension {dim}, not {given_settings['dim']}. Leave --dim out"
-            )
-    settings = config.settle(given_settings, stored.settings if stored else None)
-    given_state = word2vec.read_vectors(vectors, settings) if vectors else None
+    settings, given_state = _starting_point(given_settings, options, stored, progress)
     watch = stored.watch if stored and "watch" not in given else config.watched_words(options.watch, settings)
     length = SliceLength.parse(settings.slice)
     before = progress.counters
 
     vitals = Vitals()
-    if options.metrics_port:
-        from .monitoring.server import monitoring
-
-        stack.enter_context(monitoring(options, store.path, vitals))
-    if options.address or options.client_port:
-        from .training.cluster import check_addresses
-
-        check_addresses(options)
+    _open_ports(options, store.path, vitals, stack)
     paths, live_name, options = _inputs(records, options, store)
     live = LiveInput(live_name, options, stack) if live_name else None
     files = stack.enter_context(contextlib.closing(FileSource(options, length, store.scratch)))
@@ -135,7 +122,7 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
     stop = stack.enter_context(stop_on_signals())
     if live:
         feed = live.open(store.path, progress.positions)
-        sources.append(LiveSource(feed, options, length, store.scratch, settings.tokenizer != "characters"))
+        sources.append(LiveSource(feed, options, length, store.scratch, settings.tokenizer))
     if JOURNAL not in (source.name for source in sources) and has_unread(
         path, journal_offset(progress.positions)
     ):
@@ -151,42 +138,51 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
             None if live else files.new_documents, Schedule(options.schedule, progress.size + files.new_size)
         )
     after = store.manifest.counters if blocks else before
-    rejected = max(files.rejected, after.rejected - before.rejected)
-    if reject := files.first_reject or vitals.first_reject:
-        first = f"{reject.source}, line {reject.line}: {reject.reason}"
-        if (
-            live_name == STANDARD_INPUT
-            and after.documents == before.documents
-            and not paths
-            and not stop()
-            and after.skipped == before.skipped
-        ):
-            raise DriftvecError(f"the input has no usable record. {first}")
-        noun = "record" if rejected == 1 else "records"
-        log.warning(
-            "Set aside %s bad %s, listed in %s. The first: %s", f"{rejected:,}", noun, path / "rejects", first
-        )
-    elif live_name == STANDARD_INPUT and not after.documents and not after.skipped and not stop():
-        raise DriftvecError("the input has no usable record. It is empty")
-    return Summary(
+    summary = Summary(
         after.documents - before.documents,
         after.tokens - before.tokens,
         after.late - before.late,
         max(files.skipped, after.skipped - before.skipped),
-        rejected,
+        max(files.rejected, after.rejected - before.rejected),
         blocks,
         stop.signal,
     )
+    reject = files.first_reject or vitals.first_reject
+    if live_name == STANDARD_INPUT and not (paths or summary.documents or summary.skipped or stop()):
+        # An empty input is how the lines that wait in an old store's journal are learned.
+        if reject or not (after.documents or after.skipped):
+            raise unusable_input(reject)
+    elif reject:
+        count = f"{summary.rejected:,} bad record{'s' * (summary.rejected != 1)}"
+        log.warning("Set aside %s, listed in %s. The first: %s", count, path / "rejects", reject)
+    return summary
 
 
-def _vectors_to_start_from(options: Options, stored: Manifest | None, progress: Progress) -> Path | None:
-    """None also if the store has started from them already, so that the same command carries on."""
-    path = Path(options.init_vectors).expanduser()
+def _starting_point(
+    given: dict[str, Any], options: Options, stored: Manifest | None, progress: Progress
+) -> tuple[Settings, State | None]:
+    """The settings, and the vectors to start from. A store that has started from them just carries on."""
+    path, old = Path(options.init_vectors).expanduser(), stored.settings if stored else None
     if not options.init_vectors or progress.started_from == path.name:
-        return None
+        return config.settle(given, old), None
     if stored and stored.checkpoints:
         raise DriftvecError("--init-vectors is for a new store. Use another --store, or --overwrite")
-    return path
+    dim = config.checked("dim", word2vec.dimension(path))
+    if given.get("dim", dim) != dim:
+        raise DriftvecError(f"{path} has dimension {dim}, not {given['dim']}. Leave --dim out")
+    settings = config.settle(given | {"dim": dim}, old)
+    return settings, word2vec.read_vectors(path, settings)
+
+
+def _open_ports(options: Options, store: Path, vitals: Vitals, stack: contextlib.ExitStack) -> None:
+    if options.metrics_port:
+        from .monitoring.server import monitoring
+
+        stack.enter_context(monitoring(options, store, vitals))
+    if options.address or options.client_port:
+        from .training.cluster import check_addresses
+
+        check_addresses(options)
 
 
 def _inputs(records: Any, options: Options, store: StoreWriter) -> tuple[dict[Path, str], str, Options]:

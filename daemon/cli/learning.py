@@ -1,7 +1,5 @@
 """The commands that read text."""
 
-import contextlib
-import ctypes
 import logging
 import signal
 from pathlib import Path
@@ -12,6 +10,7 @@ import click
 from .. import config
 from ..errors import DriftvecError
 from ..query.timeline import Timeline
+from ..training.allocator import keep_freed_memory
 from .output import show_json, show_rows
 from .shared_options import (
     READING,
@@ -25,16 +24,8 @@ from .shared_options import (
 
 log = logging.getLogger(__name__)
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _DEMO_WORDS = ("power", "energy", "security", "program")
 _DEMO_SLICES = ("1840", "1880", "1920", "1960", "2000")
-
-
-def keep_freed_memory() -> None:
-    """Every snapshot allocates the same large arrays. glibc would give each back, and fault it in again."""
-    with contextlib.suppress(AttributeError):
-        for option, value in ((_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20)):
-            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False) -> None:
@@ -80,12 +71,7 @@ def run(sources: tuple[str, ...], store: Path, config_file: Path | None, as_json
     Files come first.
     """
     given = config.read_toml(config_file) if config_file else {}
-    _run(
-        sources,
-        store,
-        given | given_flags(flags),
-        as_json,
-    )
+    _run(sources, store, given | given_flags(flags), as_json)
 
 
 run.params.extend(setting_option(field) for field in config.FIELDS.values())

@@ -131,8 +131,8 @@ class Reader:
             raise UnknownWordError(f"no slice has both {words[0]!r} and {words[-1]!r}")
 
     def _unknown(self, word: str, where: str) -> UnknownWordError:
-        words = self.tokenizer.words(word)
-        if len(words) != 1 and " ".join(words) not in self.manifest.settings.phrases:
+        if not self.tokenizer.is_term(word, self.manifest.settings.phrases):
+            words = self.tokenizer.words(word)
             return UnknownWordError(
                 f"{word!r} is not one word: the store's tokenizer finds {words[:10]} in it"
             )

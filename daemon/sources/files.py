@@ -16,8 +16,8 @@ from .dates import date_in_name
 from .formats import read_records
 from .ledger import Entry, Ledger, Mark, path_key
 from .paths import open_bytes
-from .protocol import Batch, RecordError, Reject, UnwantedError, parts, size_of
-from .records import UNSPACED_ADVICE, RecordParser
+from .protocol import Batch, RecordError, Reject, UnwantedError, parts, size_of, unusable_input
+from .records import RecordParser
 from .selection import Selection
 from .spool import Part, Spool
 
@@ -113,9 +113,7 @@ class FileSource:
                     f"none of the input's {self.skipped + self.rejected:,} records is usable and passes "
                     "--where, --since, --until and --sample. Check their fields and values"
                 )
-            reject = self.first_reject
-            cause = f"{reject.source}, line {reject.line}: {reject.reason}" if reject else "It is empty"
-            raise DriftvecError(f"the input has no usable record. {cause}")
+            raise unusable_input(self.first_reject)
 
     def _identify(self, paths: dict[Path, str]) -> None:
         by_digest: dict[bytes, _File] = {}
@@ -185,11 +183,7 @@ class FileSource:
 
     def check_spacing(self, settings: Settings, is_chosen: bool) -> None:
         """is_chosen: whether the user or the store has settled the tokenizer."""
-        count, texts = self._parser.unspaced, self._parser.texts
-        if count and settings.tokenizer != "characters":
-            if 2 * count > texts and not is_chosen:
-                raise DriftvecError(f"the text is {UNSPACED_ADVICE}")
-            log.warning("%s of %s texts are %s", f"{count:,}", f"{texts:,}", UNSPACED_ADVICE)
+        self._parser.check_spacing(settings.tokenizer, may_refuse=not is_chosen)
 
     def seek(self, position: Any, open_slice: int | None) -> None:
         self._ledger = Ledger(position)

@@ -13,7 +13,7 @@ from ..options import Options
 from ..slices import EARLIEST, SliceLength
 from .feed import Feed, Lane
 from .protocol import Batch, Reading, RecordError, Reject, UnwantedError, parts
-from .records import UNSPACED_ADVICE, RecordParser
+from .records import RecordParser
 from .watermark import Watermark
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class LiveSource:
     """
 
     def __init__(
-        self, feed: Feed, options: Options, length: SliceLength, scratch: Path, needs_spaces: bool = False
+        self, feed: Feed, options: Options, length: SliceLength, scratch: Path, tokenizer: str = "unicode"
     ) -> None:
         self.name = feed.name
         self._feed, self._length, self._scratch = feed, length, scratch
@@ -65,7 +65,7 @@ class LiveSource:
         self._rejects: IO[bytes] | None = None
         self._is_stopping = False
         self._lag = 0.0
-        self._warns_of_spacing = needs_spaces
+        self._tokenizer = tokenizer
 
     def seek(self, position: Any, open_slice: int | None) -> None:
         position = position or {}
@@ -113,9 +113,7 @@ class LiveSource:
                 break
             else:
                 return None
-        if self._warns_of_spacing and self._parser.unspaced:
-            self._warns_of_spacing = False
-            log.warning("%s has text that is %s", feed.label, UNSPACED_ADVICE)
+        self._parser.check_spacing(self._tokenizer)
         if batch.accepted:
             self._lag = max(time.time() - self._watermark.time(), 0)
         is_behind = any(lane.is_behind for lane in feed.lanes.values())

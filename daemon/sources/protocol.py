@@ -8,6 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..errors import DriftvecError
+
 _PART_BYTES = 1 << 20
 _EXCERPT = 10_000
 _WORTH_AN_ARRAY = 1500  # bytes. numpy is slow to start, and then ten times as fast
@@ -33,12 +35,19 @@ class Reject:
         text = start.decode(errors="backslashreplace") if isinstance(start, bytes) else start
         return cls(source, line, error.kind, str(error), text)
 
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line}: {self.reason}"
+
     def as_line(self) -> bytes:
         return json.dumps(vars(self)).encode() + b"\n"
 
     @classmethod
     def from_line(cls, line: bytes) -> "Reject":
         return cls(**json.loads(line))
+
+
+def unusable_input(first: Reject | None) -> DriftvecError:
+    return DriftvecError(f"the input has no usable record. {first or 'It is empty'}")
 
 
 class RecordError(ValueError):

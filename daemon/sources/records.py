@@ -1,6 +1,7 @@
 """From a record's fields to a dated document."""
 
 import json
+import logging
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -17,11 +18,13 @@ from .fields import field
 from .protocol import RecordError, UnwantedError
 from .selection import Selection
 
+log = logging.getLogger(__name__)
+
 _FUTURE_ALLOWANCE = 86400  # more than any time zone is ahead of UTC
 _CHECKED_FOR_SPACES = 300  # characters of each text
 _JSON = json.JSONDecoder(strict=False)
 
-UNSPACED_ADVICE = (
+_UNSPACED_ADVICE = (
     "written without spaces between words, as Chinese, Japanese and Thai are, so whole clauses would count "
     "as words. Put spaces between the words first, or use --tokenizer characters"
 )
@@ -57,7 +60,17 @@ class RecordParser:
         self._options = options
         self._length = length
         self.selection = Selection.of(options)
-        self.texts = self.unspaced = 0
+        self._texts = self._unspaced = 0
+        self._has_warned = False
+
+    def check_spacing(self, tokenizer: str, may_refuse: bool = False) -> None:
+        """Warn, once, of text that the tokenizer cannot split, or refuse it if it is most of the text."""
+        if not self._unspaced or tokenizer == "characters" or self._has_warned:
+            return
+        if may_refuse and 2 * self._unspaced > self._texts:
+            raise DriftvecError(f"the text is {_UNSPACED_ADVICE}")
+        self._has_warned = True
+        log.warning("%s of %s texts are %s", f"{self._unspaced:,}", f"{self._texts:,}", _UNSPACED_ADVICE)
 
     def message(self, message: Message) -> tuple[int, bytes] | None:
         """The date and text of a live message, or None if it is blank. Raises UnwantedError too."""
@@ -111,8 +124,8 @@ class RecordParser:
     def encoded(self, text: str) -> bytes:
         if not text or text.isspace():
             raise RecordError("no_text", "its text is empty")
-        self.texts += 1
-        self.unspaced += not text.isascii() and bool(UNSPACED.search(text, 0, _CHECKED_FOR_SPACES))
+        self._texts += 1
+        self._unspaced += not text.isascii() and bool(UNSPACED.search(text, 0, _CHECKED_FOR_SPACES))
         try:
             if "\0" not in text:
                 return text.encode()

@@ -30,9 +30,6 @@ _QUIET_ENVIRONMENT = {
     "RAY_raylet_report_resources_period_milliseconds": "1000",
 }
 _ACTORS_ENVIRONMENT = {
-    # Every round allocates the same large arrays. glibc would give each back, and fault it in again.
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     # Ray would keep a second's worth of dead arrays, which is half a gigabyte if the tables are large.
     "RAY_free_objects_period_milliseconds": "0",
     "RAY_worker_maximum_startup_concurrency": "16",

@@ -27,6 +27,7 @@ from ...actors.tree import Tree
 from ...actors.usage import Usage
 from ...actors.vectors import spans
 from ..store.writer import GIVEN
+from .allocator import keep_freed_memory
 
 Ref = Any  # ray.ObjectRef
 BASES = "bases"
@@ -57,8 +58,9 @@ class Layout:
 
 
 def _settle(_: object) -> None:
-    """Runs in the actor's process, so that the collector stops searching all that Ray and numba imported."""
-    gc.freeze()
+    """Runs in the actor's process."""
+    gc.freeze()  # or the collector would keep searching all that Ray and numba imported
+    keep_freed_memory()
 
 
 def _observe(actor: Any) -> tuple[float, Statistics]:
