@@ -1,5 +1,6 @@
 """The calendar of slices. Times are whole seconds since 1970, in UTC."""
 
+import functools
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -7,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from .errors import DriftvecError
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
 _MONTHS = {"y": 12, "mo": 1}
 _SECONDS = {"w": 7 * 86400, "d": 86400, "h": 3600, "min": 60}
 _NAME_LENGTH = {"y": 4, "mo": 7, "w": 10, "d": 10, "h": 16, "min": 16}
@@ -15,7 +17,7 @@ _FIRST_MONDAY = 4 * 86400
 
 def seconds(moment: datetime) -> int:
     """A moment without a time zone is taken as UTC."""
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(seconds=1)
+    return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _SECOND
 
 
 def moment(time: int) -> datetime:
@@ -24,6 +26,14 @@ def moment(time: int) -> datetime:
 
 EARLIEST = seconds(datetime.min)
 LATEST = seconds(datetime.max)
+
+
+@functools.lru_cache(1 << 14)
+def _start_of_months(midnight: int, months: int) -> int:
+    day = moment(midnight)
+    month = day.year * 12 + day.month - 1
+    year, month = divmod(max(month - month % months, 12), 12)
+    return seconds(datetime(year, month + 1, 1))
 
 
 @dataclass(frozen=True)
@@ -55,10 +65,7 @@ class SliceLength:
         if self.unit in _SECONDS:
             origin = _FIRST_MONDAY if self.unit == "w" else 0
             return max(time - (time - origin) % (self.count * _SECONDS[self.unit]), EARLIEST)
-        day = moment(time)
-        month = day.year * 12 + day.month - 1
-        year, month = divmod(max(month - month % (self.count * _MONTHS[self.unit]), 12), 12)
-        return seconds(datetime(year, month + 1, 1))
+        return _start_of_months(time - time % 86400, self.count * _MONTHS[self.unit])
 
     def after(self, start: int) -> int:
         """The start of the next slice."""

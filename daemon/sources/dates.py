@@ -15,6 +15,7 @@ _LONGEST = 100
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?([eE]\+?[0-9]{1,2})?")
 _YEAR_FIRST = re.compile(r"([0-9]{4})([-/._])([0-9]{1,2})(?:\2([0-9]{1,2})\.?)?(?:[T ,]+(.*))?")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{2})(?:[T ,]+(.*))?")
+_CLOCK = re.compile(r"(?<=[T ,])([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9])(?:\.[0-9]+)?)?(?![0-9:.])")
 _IN_NAME = re.compile(
     r"(?<![0-9])([12][0-9]{3})(?:([-_.]?)(0[1-9]|1[0-2])(?:\2(0[1-9]|[12][0-9]|3[01]))?)?(?![0-9])"
 )
@@ -38,7 +39,7 @@ def readings(value: Any, order: str = "auto") -> tuple[int, ...]:
         times = _readings(text, order)
     except (OverflowError, ArithmeticError):
         raise ValueError("it is out of range") from None
-    if not all(EARLIEST <= time <= LATEST for time in times):
+    if min(times) < EARLIEST or max(times) > LATEST:
         raise ValueError("it is out of range")
     return times
 
@@ -51,12 +52,25 @@ def date_in_name(name: str) -> int | None:
     return None
 
 
-@functools.lru_cache(4096)
 def _readings(text: str, order: str) -> tuple[int, ...]:
     if _NUMBER.fullmatch(text):
         return (_from_number(float(text)),)
-    with contextlib.suppress(ValueError):
+    try:
         return (seconds(datetime.fromisoformat(text)),)
+    except ValueError:
+        clock = _CLOCK.search(text)
+    if not clock:
+        return _written(text, order)
+    # Parsing takes ten times as long as learning a short post. So a day's posts share their parse, at a
+    # whole hour that AM and PM treat as they do the real one.
+    hour, minute, second = map(int, clock.groups("0"))
+    shared = hour if hour in (0, 12) else 1 if hour < 12 else 13
+    starts = _written(f"{text[: clock.start()]}{shared:02}:00:00{text[clock.end() :]}", order)
+    return tuple(start + (hour - shared) * 3600 + minute * 60 + second for start in starts)
+
+
+@functools.lru_cache(1 << 15)
+def _written(text: str, order: str) -> tuple[int, ...]:
     # dateutil would swap a day and a month that do not fit, so all-numeric dates are taken apart here.
     if found := _YEAR_FIRST.fullmatch(text):
         return (_on_day(int(found[1]), int(found[3]), int(found[4] or 1), found[5]),)

@@ -5,9 +5,8 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..errors import DriftvecError
 from ..options import Options
@@ -21,8 +20,7 @@ _MAX_LINES_ABOVE_HEADER = 100
 _OVERSIZED = RecordError("oversized", f"it is longer than {MAX_RECORD:,} characters")
 
 
-@dataclass(frozen=True)
-class Raw:
+class Raw(NamedTuple):
     """A record as the file has it."""
 
     line: int
@@ -126,7 +124,7 @@ def _table_records(lines: Iterator[Raw], separators: str, name: str, options: Op
             value = cells
             if isinstance(cells, list):
                 if not any(map(str.strip, cells)) or (
-                    len(cells[0]) < 100 and list(map(folded, cells)) == header
+                    folded(cells[0][:100]) == header[0] and list(map(folded, cells)) == header
                 ):
                     continue
                 value = dict(zip(header, cells, strict=False))

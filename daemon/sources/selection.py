@@ -48,6 +48,8 @@ class Selection:
 
     def matches(self, record: Any) -> bool:
         """Whatever the letter case. A list matches if any of its items does. Bare text has no fields."""
+        if not self.where:
+            return True
         found = {name for name, value in self.where if value in _spellings(field(record, name))}
         return all(name in found for name, _ in self.where)
 

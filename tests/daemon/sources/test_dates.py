@@ -43,6 +43,22 @@ def test_the_ways_to_write_one_moment_agree(value):
 
 
 @pytest.mark.parametrize(
+    ("form", "hours_east"),
+    [
+        ("%a %b %d %H:%M:%S +0000 %Y", 0),
+        ("%a, %d %b %Y %H:%M:%S -0500", -5),
+        ("%B %d, %Y %-I:%M:%S %p EST", -5),
+        ("%m/%d/%Y %I:%M:%S%p", 0),
+        ("%Y/%m/%d %H:%M:%S.%f +01:00", 1),
+        ("%H:%M:%S %d %B %Y", 0),
+    ],
+)
+@given(st.datetimes(datetime(1900, 1, 1), datetime(2100, 1, 1)))
+def test_every_time_of_day_comes_back_to_the_second(form, hours_east, when):
+    assert readings(when.strftime(form), "mdy") == (seconds(when) - 3600 * hours_east,)
+
+
+@pytest.mark.parametrize(
     ("value", "day"),
     [
         (1790, "1790-01-01"),
@@ -68,6 +84,8 @@ def test_a_period_means_its_start(value, day):
         "March 5",
         "Mar-16",
         "12:30",
+        "1 March 2016 25:00",
+        "1 March 2016 14:00 PM",
         "2016-13-01",
         "31/02/2016",
         "13/13/2016",
