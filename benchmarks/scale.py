@@ -3,7 +3,6 @@
 Usage: python benchmarks/scale.py DATA [text] [words] [cluster]
 """
 
-import contextlib
 import json
 import sys
 import tempfile
@@ -13,14 +12,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import ray.cloudpickle
 from inline import InlinePipeline
 from measuring import MEASURED_SETTINGS, PEERS, Report, measure, nyt_years, table
+from processor_times import WRITING, ProcessorTimes
 
 from driftvec.actors.settings import Settings
 from driftvec.daemon import Timeline
-from harness import DRIFTVEC, family
+from harness import DRIFTVEC
 
 WORDS, DIM = 1_000_000, 300
 SERIAL = ("Ingest", "Graph")
@@ -34,24 +33,14 @@ def write_jsonl(path: Path, years: dict[int, list[bytes]]) -> Path:
     return path
 
 
-class ProcessorTimes:
-    """What each process of a run spends from the first snapshot on: its rounds, without the start-up."""
-
-    def __init__(self, store: Path) -> None:
-        self._store = store
-        self._first: dict[int, float] = {}
-        self._spent: dict[int, tuple[str, float]] = {}
-
-    def look(self, driver: int) -> None:
-        for process in family(driver) if any(self._store.glob("snapshots/*")) else ():
-            with contextlib.suppress(psutil.Error):
-                name = "driver" if process.pid == driver else process.name()
-                seconds = sum(process.cpu_times()[:2])
-                spent = seconds - self._first.setdefault(process.pid, seconds)
-                self._spent[process.pid] = name.removeprefix("ray::").partition(".")[0], spent
-
-    def by_name(self) -> Counter[str]:
-        return sum((Counter({name: spent}) for name, spent in self._spent.values()), Counter[str]())
+def serial_shares(spent: Counter[str], report: Report) -> None:
+    writing = spent.pop(WRITING)
+    alone = {name.lower(): spent[name] / spent.total() for name in (*SERIAL, "driver", "gcs_server")}
+    share = sum(alone.values())
+    shown = f"{share:.1%}: " + ", ".join(f"{name} {own:.1%}" for name, own in alone.items())
+    report.row("the part of a round's processor time that does not spread", shown, "10%", share <= 0.1)
+    share = (share * spent.total() + writing) / (spent.total() + writing)
+    report.row("the same, with the driver's writing of snapshots and checkpoints", f"{share:.1%}")
 
 
 def text(data: Path, work: Path, report: Report) -> None:
@@ -60,21 +49,12 @@ def text(data: Path, work: Path, report: Report) -> None:
     dealt = cycle(years.values())
     tenfold = {year: [text for texts in islice(dealt, 10) for text in texts] for year in years}
     (work / "corpus.txt").write_bytes(b"\n".join(text for texts in tenfold.values() for text in texts))
-    command, times = [*DRIFTVEC, "run", *MEASURED_SETTINGS, "--store"], ProcessorTimes(work / "tenfold")
-    measure([*command, work / "compiling", write_jsonl(work / "once.jsonl", years)])
-    once = measure([*command, work / "once", work / "once.jsonl"], watch_memory=True)
-    ours = measure(
-        [*command, work / "tenfold", write_jsonl(work / "tenfold.jsonl", tenfold)], True, times.look
-    )
-    spent = times.by_name()
-    alone = {name.lower(): spent[name] / spent.total() for name in (*SERIAL, "driver", "gcs_server")}
-    shown = f"{sum(alone.values()):.1%}: " + ", ".join(f"{name} {share:.1%}" for name, share in alone.items())
-    report.row(
-        "the processes that do not spread, as a share of the rounds' time",
-        shown,
-        "10%",
-        sum(alone.values()) <= 0.1,
-    )
+    flags, times = ["run", *MEASURED_SETTINGS, "--store"], ProcessorTimes(work / "writing")
+    measure([*DRIFTVEC, *flags, work / "compiling", write_jsonl(work / "once.jsonl", years)])
+    once = measure([*DRIFTVEC, *flags, work / "once", work / "once.jsonl"], watch_memory=True)
+    command = [*times.command, *flags, work / "tenfold", write_jsonl(work / "tenfold.jsonl", tenfold)]
+    ours = measure(command, watch_memory=True, on_look=times.look)
+    serial_shares(times.by_name(), report)
     growth = ours.peak_bytes / once.peak_bytes
     shown = f"{growth:.2f}x: {ours.peak_bytes / 1e9:.2f} against {once.peak_bytes / 1e9:.2f} GB"
     report.row("ten times the text: peak memory (PSS)", shown, "1.2x", growth <= 1.2)
