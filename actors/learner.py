@@ -1,9 +1,10 @@
 """The learner actor."""
 
+from collections import ChainMap
 from typing import Any
 
 from ..kernels.tables import aligned_copy
-from .messages import Rows, Statistics
+from .messages import Bundle, Rows, Statistics
 from .objectives import Lesson, objective_of
 from .settings import Settings
 
@@ -17,23 +18,30 @@ class Learner:
 
     def __init__(self, settings: Settings) -> None:
         self._objective = objective_of(settings)
+        self._groups = settings.groups
         self._lessons: dict[int, Lesson] = {}
         self._blocks = 0
         self._loss = self._weight = 0.0
 
-    def hold(self, group: int, column: Any, outputs: Rows, rate: float, *inputs: Rows) -> None:
-        writable = Rows(aligned_copy(outputs.vectors), outputs.squares.copy())
-        self._lessons[group] = self._objective.begin(column, writable, rate, list(inputs))
+    def hold(self, columns: dict[int, Any], outputs: Bundle, rate: float, *inputs: Bundle) -> None:
+        """inputs: those of every group, if the samples are bags."""
+        every = ChainMap(*inputs)
+        in_order = [every[group] for group in sorted(every)]
+        for group, rows in outputs.items():
+            writable = Rows(aligned_copy(rows.vectors), rows.squares.copy())
+            self._lessons[group] = self._objective.begin(columns[group], writable, rate, in_order)
 
-    def train(self, group: int, input_group: int, inputs: Rows) -> Rows:
-        """Learn the block where a held output group meets `input_group`. Returns the new input rows."""
-        inputs, loss, weight = self._lessons[group].train(input_group, inputs)
-        self._loss, self._weight = self._loss + loss, self._weight + weight
-        self._blocks += bool(weight)
-        return inputs
+    def train(self, step: int, inputs: Bundle) -> Bundle:
+        """Learn the blocks where input group g meets the held output group g - step. Returns the new rows."""
+        learned = {}
+        for group, rows in inputs.items():
+            learned[group], loss, weight = self._lessons[(group - step) % self._groups].train(group, rows)
+            self._loss, self._weight = self._loss + loss, self._weight + weight
+            self._blocks += bool(weight)
+        return learned
 
-    def release(self, group: int) -> Rows:
-        return self._lessons.pop(group).outputs
+    def release(self, groups: range) -> Bundle:
+        return {group: self._lessons.pop(group).outputs for group in groups}
 
     def statistics(self) -> Statistics:
         return {"loss_total": self._loss, "loss_samples_total": self._weight}

@@ -157,6 +157,10 @@ class Rows:
     squares: np.ndarray  # float32 (rows,): AdaGrad's accumulators
 
 
+# The rows of some groups, by group. Ray's bookkeeping goes by the object, so groups travel together.
+Bundle = dict[int, Rows]
+
+
 @dataclass(frozen=True)
 class Lexicon:
     """The words of a snapshot, the most frequent first."""

@@ -3,12 +3,13 @@
 import functools
 import secrets
 import string
+from typing import Any
 
 import numpy as np
 
 from ..kernels.edges import cooccurrences, counted
 from ..kernels.pieces import expand_pieces, number_pieces
-from .messages import Chunk, Codes, Edges, Plan, Replay, Round, Texts
+from .messages import Chunk, Codes, Edges, Replay, Round, Texts
 from .objectives import objective_of
 from .phrases import Phrases
 from .settings import Settings
@@ -56,7 +57,12 @@ class Sampler:
         keys = cooccurrences(round_.ids, round_.bounds, round_.is_node, self._settings.window)
         return Edges(*counted(keys, len(round_.counts)))
 
-    def sample(self, round_: Round, replay: Replay | None, codes: Codes | None = None) -> list[Plan | object]:
-        """A plan for each group, then for each output group its column of samples."""
+    def sample(
+        self, round_: Round, replay: Replay | None, codes: Codes | None, bundles: list[range]
+    ) -> list[Any]:
+        """For each bundle of groups its plans, then for each its columns of samples, by output group."""
         plans, columns = self._objective.sample(round_, replay, codes)
-        return [*plans, *columns]
+        return [
+            *([plans[group] for group in groups] for groups in bundles),
+            *({group: columns[group] for group in groups} for groups in bundles),
+        ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..kernels.tables import aligned_zeros, put_rows
-from .messages import INPUT, OUTPUT, Lexicon, NonFiniteError, Plan, Rows, State, Stream, stream_key
+from .messages import INPUT, OUTPUT, Bundle, Lexicon, NonFiniteError, Plan, Rows, State, Stream, stream_key
 from .settings import Settings
 from .vectors import Offset, centre
 
@@ -43,8 +43,16 @@ class Shard:
         table.vectors[:used, : self._settings.dim], table.squares[:used] = vectors, _GIVEN_SQUARE
         self._used[group] = used
 
-    def pull(self, plan: Plan) -> tuple[Rows, Rows]:
-        """Reset the rows of new words and age the accumulators, then lend the input and output rows."""
+    def pull(self, plans: list[Plan]) -> tuple[Bundle, Bundle]:
+        """Lend the input and the output rows that a round touches."""
+        for plan in plans:
+            self._prepare(plan)
+        return {plan.group: self._lent(plan, INPUT) for plan in plans}, {
+            plan.group: self._lent(plan, OUTPUT) for plan in plans
+        }
+
+    def _prepare(self, plan: Plan) -> None:
+        """Reset the rows of new words, and age the accumulators."""
         settings, tables = self._settings, self._tables[plan.group]
         fresh = plan.fresh[INPUT]
         used = self._used[plan.group] = max(self._used[plan.group], int(fresh.max(initial=-1)) + 1)
@@ -57,20 +65,20 @@ class Shard:
         random = np.random.default_rng(key).random((len(fresh), settings.dim), np.float32)
         tables[INPUT].vectors[fresh, : settings.dim] = (random - 0.5) / settings.dim
 
-        inputs, outputs = (
-            Rows(table.vectors.take(plan.touched[name], axis=0), table.squares[plan.touched[name]])
-            for name, table in tables.items()
-        )
-        return inputs, outputs
+    def _lent(self, plan: Plan, name: str) -> Rows:
+        table, rows = self._tables[plan.group][name], plan.touched[name]
+        return Rows(table.vectors.take(rows, axis=0), table.squares[rows])
 
-    def push(self, plan: Plan, inputs: Rows, outputs: Rows) -> None:
+    def push(self, plans: list[Plan], inputs: Bundle, outputs: Bundle) -> None:
         """Take back the rows that `pull` lent. If any is not finite, none is taken."""
-        for rows in (inputs, outputs):
+        for rows in (*inputs.values(), *outputs.values()):
             if not (np.isfinite(rows.vectors).all() and np.isfinite(rows.squares).all()):
-                raise NonFiniteError(f"round {plan.number} made a vector that is not finite")
-        for (name, table), rows in zip(self._tables[plan.group].items(), (inputs, outputs), strict=True):
-            put_rows(table.vectors, plan.touched[name], rows.vectors)
-            table.squares[plan.touched[name]] = rows.squares
+                raise NonFiniteError(f"round {plans[0].number} made a vector that is not finite")
+        for plan in plans:
+            for name, rows in ((INPUT, inputs[plan.group]), (OUTPUT, outputs[plan.group])):
+                table = self._tables[plan.group][name]
+                put_rows(table.vectors, plan.touched[name], rows.vectors)
+                table.squares[plan.touched[name]] = rows.squares
 
     def _shown(self, group: int) -> list[np.ndarray]:
         """The tables whose sum users see. With hierarchical softmax, the outputs are not words."""

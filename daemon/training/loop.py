@@ -24,7 +24,6 @@ from .schedule import Schedule, is_basis_due
 # While text is waiting, checkpoints are spaced out so that writing them takes at most this share of the time.
 _CHECKPOINT_SHARE = 0.03
 _OBSERVE_SECONDS = 1.0
-_LARGE_TABLE = 32_000_000  # numbers
 
 
 @dataclass(frozen=True)
@@ -194,7 +193,7 @@ class RoundLoop:
 
     def _fetch(self, calls: Iterator[Ref], then: Callable[[Iterator[Any]], object]) -> None:
         """Take copies of the actors' state. Large ones come one at a time, while learning waits."""
-        if self._settings.max_vocab * self._settings.dim > _LARGE_TABLE:
+        if self._pipeline.is_large:
             self._drain(0)
             then(map(ray.get, calls))
         else:

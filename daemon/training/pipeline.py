@@ -6,6 +6,7 @@ That alone keeps a round's resets behind the last round's pushes, and makes `sta
 """
 
 import gc
+import math
 import os
 import time
 from collections.abc import Iterator
@@ -31,6 +32,7 @@ from .allocator import keep_freed_memory
 
 Ref = Any  # ray.ObjectRef
 BASES = "bases"
+_LARGE_TABLE = 32_000_000  # numbers
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,12 @@ class Pipeline:
     def __init__(self, settings: Settings, layout: Layout, watch: list[str], nodes: list[str]) -> None:
         """nodes: the ids of the nodes to spread over, the driver's first. Empty on an embedded Ray."""
         self._settings, self._groups, self._nodes = settings, range(settings.groups), nodes
+        # If so, memory matters more than time, and as little as possible is in transit at once.
+        self.is_large = settings.max_vocab * settings.dim > _LARGE_TABLE
+        bundles = math.lcm(layout.learners, layout.shards)
+        if self.is_large or settings.groups % bundles:
+            bundles = settings.groups
+        self._bundles = [self._groups[bundle::bundles] for bundle in range(bundles)]
         self._actors: list[tuple[str, Any]] = []
         self._ingest = self._start(Ingest, 0, settings, watch)
         self._samplers = [self._start(Sampler, n, settings) for n in range(layout.samplers)]
@@ -139,26 +147,28 @@ class Pipeline:
         return self._train(self._sampler(number), self._ingest.revisit.remote(number, index), None, factor)
 
     def _train(self, sampler: Any, round_: Ref, replay: Ref | None, factor: float) -> list[Ref]:
-        """The block schedule. In step s, output group g meets input group g + s, so no row is shared."""
-        groups, count = self._groups, len(self._groups)
+        """The block schedule. In step s, output group g meets input group g + s, so no row is shared.
+
+        Bundle b has every group g with g mod B = b. B divides the groups, so the same holds for bundles.
+        """
+        bundles, count = range(len(self._bundles)), len(self._bundles)
         codes = self._tree.advance.remote(round_) if self._tree else None
-        sampled = sampler.sample.options(num_returns=2 * count).remote(round_, replay, codes)
+        sampled = sampler.sample.options(num_returns=2 * count).remote(round_, replay, codes, self._bundles)
         plans, columns = sampled[:count], sampled[count:]
-        pulled = [self._shard(group).pull.options(num_returns=2).remote(plans[group]) for group in groups]
+        pulled = [self._shard(bundle).pull.options(num_returns=2).remote(plans[bundle]) for bundle in bundles]
         inputs, rate = [rows for rows, _ in pulled], self._settings.rate * factor
-        for group, (_, outputs) in enumerate(pulled):
-            self._learner(group).hold.remote(
-                group, columns[group], outputs, rate, *inputs * self._settings.has_bags
+        for bundle, (_, outputs) in enumerate(pulled):
+            self._learner(bundle).hold.remote(
+                columns[bundle], outputs, rate, *inputs * self._settings.has_bags
             )
-        for step in groups:
-            for group in groups:
-                other = (group + step) % count
-                inputs[other] = self._learner(group).train.remote(group, other, inputs[other])
+        for step in self._groups:
+            for bundle in bundles:
+                other = (bundle + step) % count
+                inputs[other] = self._learner(bundle).train.remote(step, inputs[other])
+        released = [self._learner(bundle).release.remote(self._bundles[bundle]) for bundle in bundles]
         return [
-            self._shard(group).push.remote(
-                plans[group], inputs[group], self._learner(group).release.remote(group)
-            )
-            for group in groups
+            self._shard(bundle).push.remote(plans[bundle], inputs[bundle], released[bundle])
+            for bundle in bundles
         ]
 
     def vectors(self, most: int | None = None) -> Iterator[Ref]:

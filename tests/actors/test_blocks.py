@@ -20,12 +20,12 @@ SETTINGS = Settings(dim=8, groups=2, subsample=0, max_vocab=20, window=1, step_h
 def samples(settings, round_, replay=None):
     """Every (target, context, weight) and every negative, as rows of the whole table."""
     groups = settings.groups
-    sampled = Sampler(settings).sample(round_, replay)
+    plans, columns = Sampler(settings).sample(round_, replay, None, [range(groups)])
     pairs, negatives = [], []
-    for output_group, blocks in enumerate(sampled[groups:]):
-        outputs = sampled[output_group].touched[OUTPUT] * groups + output_group
+    for output_group, blocks in columns.items():
+        outputs = plans[output_group].touched[OUTPUT] * groups + output_group
         for input_group, block in enumerate(blocks):
-            inputs = sampled[input_group].touched[INPUT] * groups + input_group
+            inputs = plans[input_group].touched[INPUT] * groups + input_group
             columns = inputs[block.targets], outputs[block.contexts], block.weights
             pairs += [pair for pair in zip(*(c.ravel().tolist() for c in columns), strict=True) if pair[2]]
             negatives += outputs[block.negatives].ravel().tolist()
@@ -61,11 +61,11 @@ def state_of(shard):
 
 
 def learn_round(shard, round_):
-    plan, blocks = Sampler(replace(SETTINGS, groups=1)).sample(round_, None)
+    plans, columns = Sampler(replace(SETTINGS, groups=1)).sample(round_, None, None, [range(1)])
     learner = Learner(SETTINGS)
-    inputs, outputs = shard.pull(plan)
-    learner.hold(0, blocks, outputs, SETTINGS.rate)
-    shard.push(plan, learner.train(0, 0, inputs), learner.release(0))
+    inputs, outputs = shard.pull(plans)
+    learner.hold(columns, outputs, SETTINGS.rate)
+    shard.push(plans, learner.train(0, inputs), learner.release(range(1)))
     return state_of(shard)
 
 
@@ -95,13 +95,13 @@ def test_step_sizes_recover_with_the_text_that_passes(shard):
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_rows_that_are_not_finite_are_refused(shard, value):
-    plan, _ = Sampler(replace(SETTINGS, groups=1)).sample(make_round([0, 1], rows=3), None)
-    inputs, outputs = shard.pull(plan)
+    plans, _ = Sampler(replace(SETTINGS, groups=1)).sample(make_round([0, 1], rows=3), None, None, [range(1)])
+    inputs, outputs = shard.pull(plans)
     before = state_of(shard)
-    inputs.vectors[:, 0] += 1
-    outputs.vectors[0, 0] = value
+    inputs[0].vectors[:, 0] += 1
+    outputs[0].vectors[0, 0] = value
     with pytest.raises(NonFiniteError):
-        shard.push(plan, inputs, outputs)
+        shard.push(plans, inputs, outputs)
     np.testing.assert_equal(state_of(shard), before)
 
 

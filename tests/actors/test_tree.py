@@ -51,7 +51,7 @@ def test_every_word_has_a_leaf_and_a_node_that_is_kept_has_not_moved(rounds, inh
         codes = tree.advance(round_)
         twin.advance(round_)
         np.testing.assert_equal(twin.state(), tree.state())
-        assert len(sampler.sample(round_, None, codes)) == 6
+        assert list(map(len, sampler.sample(round_, None, codes, [range(3)]))) == [3, 3]
         for group, (old, new, reset) in enumerate(zip(before, codes.now, codes.reset, strict=True)):
             assert len(new.leaves) == len(round_.counts[group::3])
             if len(new.leaves):
@@ -99,11 +99,14 @@ def test_the_repair_moves_only_the_changed_parts_of_paths_and_no_word(repair):
     settings = replace(SETTINGS, repair=repair)
     _, first, codes = rebuilt(repair=repair)
     shard, learner = Shard(settings, [0]), Learner(settings)
-    plan, column = Sampler(settings).sample(make_round([], 300, 1, fresh=range(300)), None, codes)
-    inputs, outputs = shard.pull(plan)
-    learner.hold(0, column, outputs, 0.2, inputs)
-    assert (learner.train(0, 0, inputs).vectors == inputs.vectors).all()
-    moved = set(codes.now[0].nodes[plan.touched[OUTPUT][learner.release(0).vectors.any(axis=1)]].tolist())
+    [plan], columns = Sampler(settings).sample(
+        make_round([], 300, 1, fresh=range(300)), None, codes, [range(1)]
+    )
+    inputs, outputs = shard.pull([plan])
+    learner.hold(columns, outputs, 0.2, inputs)
+    assert (learner.train(0, inputs)[0].vectors == inputs[0].vectors).all()
+    has_moved = learner.release(range(1))[0].vectors.any(axis=1)
+    moved = set(codes.now[0].nodes[plan.touched[OUTPUT][has_moved]].tolist())
 
     def steps(leaf):
         return {leaf >> up for up in range(leaf.bit_length() - 1)}

@@ -9,7 +9,7 @@ import pytest
 from driftvec.daemon import DriftvecError, Timeline, learn
 from driftvec.daemon.run import run
 from driftvec.daemon.store.writer import StoreWriter
-from driftvec.daemon.training import loop
+from driftvec.daemon.training import pipeline
 from support import SMALL, TOPICS, documents, snapshot_bytes, write_jsonl
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
@@ -49,7 +49,7 @@ def test_four_learners_all_work_and_give_the_bytes_of_one(learned, corpus, tmp_p
 
 
 def test_adding_later_files_gives_the_bytes_of_learning_them_at_once(learned, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "_LARGE_TABLE", 0)  # and so does fetching the actors' state piece by piece
+    monkeypatch.setattr(pipeline, "_LARGE_TABLE", 0)  # and so does moving the tables piece by piece
     learn(corpus[:2], tmp_path, **SMALL)
     assert run(corpus, tmp_path, {}).documents == 800
     assert snapshot_bytes(tmp_path) == snapshot_bytes(learned)
