@@ -83,11 +83,13 @@ def counted(keys: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
 def weights_of(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """int64: the graph's weight for each of the sorted keys that are wanted, or 0."""
     found, at = np.zeros(len(wanted), np.int64), 0
-    for place in range(len(wanted)):
+    for place in range(len(wanted) if len(keys) else 0):
         while at + _STRIDE < len(keys) and keys[np.uint64(at + _STRIDE)] <= wanted[place]:
             at += _STRIDE
-        for near in range(at, min(at + _STRIDE, len(keys))):
-            found[place] += weights[np.uint64(near)] * (keys[np.uint64(near)] == wanted[place])
+        near = at
+        for further in range(at + 1, min(at + _STRIDE, len(keys))):
+            near += keys[np.uint64(further)] <= wanted[place]
+        found[place] = weights[np.uint64(near)] * (keys[np.uint64(near)] == wanted[place])
     return found
 
 
@@ -118,35 +120,32 @@ def sample_neighbours(
 ) -> np.ndarray:
     """Draw each target's neighbours in proportion to edge weight over neighbour degree (GDWE equation 2).
 
-    degree: int32 (rows,), from `degrees`. targets: int64 (n,), rows that have a neighbour.
+    degree: int32 (rows,), from `degrees`. targets: int64 (n,), distinct rows that have a neighbour.
     Returns int32 (n, count).
     """
-    starts = np.zeros(len(degree) + 1, np.int64)
-    for row in range(len(degree)):
-        starts[row + 1] = starts[row] + degree[row]
-    filled = np.zeros(len(degree), np.int64)
-    neighbours = np.empty(2 * len(keys), np.int32)
-    running = np.empty(2 * len(keys), np.float64)
+    # Only the targets get a list of neighbours. All other rows write to one spare place, the first.
+    filled, is_target = np.zeros(len(degree), np.uint32), np.zeros(len(degree), np.uint8)
+    size = 1
+    for row in targets:
+        filled[row], is_target[row], size = size, 1, size + degree[row]
+    neighbours, running = np.empty(size, np.int32), np.empty(size, np.float64)
     for edge in range(len(keys)):
-        row, other = keys[edge] >> 32, keys[edge] & 0xFFFFFFFF
-        for _ in range(2):
-            place = starts[row] + filled[row]
-            neighbours[place] = other
-            running[place] = weights[edge] / degree[other] + (running[place - 1] if filled[row] else 0.0)
-            filled[row] += 1
-            row, other = other, row
+        low, high = np.uint32(keys[edge] >> 32), np.uint32(keys[edge])
+        for row, other in ((low, high), (high, low)):
+            neighbours[filled[row]], running[filled[row]] = other, weights[edge]
+            filled[row] += is_target[row]
 
     drawn = np.empty((len(targets), count), np.int32)
     for index in range(len(targets)):
-        first, last = starts[targets[index]], starts[targets[index] + 1] - 1
+        end = np.int64(filled[targets[index]])
+        first, total = end - degree[targets[index]], 0.0
+        for place in range(first, end):
+            running[place] = total = running[place] / degree[neighbours[place]] + total
         for draw in range(count):
-            goal = uniform(bits(key, index * count + draw)) * running[last]
-            low, high = first, last
-            while low < high:
-                middle = (low + high) // 2
-                if running[middle] > goal:
-                    high = middle
-                else:
-                    low = middle + 1
-            drawn[index, draw] = neighbours[low]
+            goal = uniform(bits(key, index * count + draw)) * total
+            at, left = first, end - first
+            while left > 1:
+                half = left // 2
+                at, left = at + half * (running[np.uint64(at + half - 1)] <= goal), left - half
+            drawn[index, draw] = neighbours[at]
     return drawn

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from .randomness import bits
+from .simd import NARROW, prefetch
 
 _SPACE = 32
 # The seed of the keys that a store keeps.
@@ -53,9 +54,14 @@ def find_words(
     wanted_keys: np.ndarray,
 ) -> np.ndarray:
     """int64: each wanted word's place in a list that has this `hash_table`, or -1."""
-    places = np.full(len(wanted_keys), -1, np.int64)
+    places, mask, last = np.full(len(wanted_keys), -1, np.int64), len(slots) - 1, len(wanted_keys) - 1
     for word in range(len(wanted_keys)):
-        slot = np.int64(wanted_keys[word]) & (len(slots) - 1)
+        later = np.int64(wanted_keys[min(word + 24, last)]) & mask
+        soon = max(slots[np.int64(wanted_keys[min(word + 12, last)]) & mask], 0)
+        prefetch(slots, later // 16, NARROW)
+        prefetch(keys, soon // 8, NARROW)
+        prefetch(starts, soon // 8, NARROW)
+        slot = np.int64(wanted_keys[word]) & mask
         while slots[slot] >= 0:
             place = slots[slot]
             if keys[place] == wanted_keys[word]:
@@ -65,7 +71,7 @@ def find_words(
                 if spellings[at] == wanted[wanted_at]:
                     places[word] = place
                     break
-            slot = (slot + 1) & (len(slots) - 1)
+            slot = (slot + 1) & mask
     return places
 
 
