@@ -7,8 +7,9 @@ import numpy as np
 from numba import njit
 
 from .randomness import bits, uniform
+from .simd import NARROW, prefetch
 
-_STRIDE = 16
+_KEYS_IN_LINE = 8  # of the cache
 
 
 def ends(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -82,14 +83,21 @@ def counted(keys: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
 @njit(cache=True, nogil=True)
 def weights_of(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """int64: the graph's weight for each of the sorted keys that are wanted, or 0."""
-    found, at = np.zeros(len(wanted), np.int64), 0
-    for place in range(len(wanted) if len(keys) else 0):
-        while at + _STRIDE < len(keys) and keys[np.uint64(at + _STRIDE)] <= wanted[place]:
-            at += _STRIDE
+    found, at, last = np.zeros(len(wanted), np.int64), 0, len(keys) - 1
+    if last < 0:
+        return found
+    for place, key in enumerate(wanted):
+        while at + _KEYS_IN_LINE <= last and keys[np.uint64(at + _KEYS_IN_LINE)] <= key:
+            at += _KEYS_IN_LINE
+            prefetch(keys, at // _KEYS_IN_LINE + 64, NARROW)
         near = at
-        for further in range(at + 1, min(at + _STRIDE, len(keys))):
-            near += keys[np.uint64(further)] <= wanted[place]
-        found[place] = weights[np.uint64(near)] * (keys[np.uint64(near)] == wanted[place])
+        for offset in range(1, _KEYS_IN_LINE):
+            near += keys[np.uint64(min(at + offset, last))] <= key
+        near = min(near, last)
+        found[place] = near if keys[np.uint64(near)] == key else -1
+    # In a loop of their own, the weights' loads do not wait for the search.
+    for place in range(len(wanted)):
+        found[place] = weights[max(found[place], 0)] * (found[place] >= 0)
     return found
 
 

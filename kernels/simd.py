@@ -132,7 +132,7 @@ def store_bytes(_: Any, table: Any, row: Any, vector: Any) -> Any:
 
 @_operation
 def prefetch(_: Any, table: Any, row: Any, width: Any) -> Any:
-    """Ask for `table[row]` to be brought into the cache. The table may be of int8."""
+    """Ask for `table[row]` to be brought into the cache. Any table but one of int8 is taken as float32."""
     part, parts_in_line = (_BYTES, 4) if table.dtype == types.int8 else (_PART, 1)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
