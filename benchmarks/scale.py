@@ -1,6 +1,6 @@
-"""Ten times the text, a million words, and a model of a cluster.
+"""Ten times the text, the part of a round that does not spread, a million words, and a model of a cluster.
 
-Usage: python benchmarks/scale.py DATA [text] [words] [cluster]
+Usage: python benchmarks/scale.py DATA [text] [rounds] [words] [cluster]
 """
 
 import json
@@ -33,7 +33,30 @@ def write_jsonl(path: Path, years: dict[int, list[bytes]]) -> Path:
     return path
 
 
-def serial_shares(spent: Counter[str], report: Report) -> None:
+def tenfold_years(data: Path) -> dict[int, list[bytes]]:
+    """Each slice gets ten years' articles, so a copy is too far from the last to be seen as a repeat."""
+    dealt = cycle(nyt_years(data).values())
+    return {year: [text for texts in islice(dealt, 10) for text in texts] for year in nyt_years(data)}
+
+
+def text(data: Path, work: Path, report: Report) -> None:
+    tenfold, command = tenfold_years(data), [*DRIFTVEC, "run", *MEASURED_SETTINGS, "--store"]
+    (work / "corpus.txt").write_bytes(b"\n".join(text for texts in tenfold.values() for text in texts))
+    measure([*command, work / "compiling", write_jsonl(work / "once.jsonl", nyt_years(data))])
+    once = measure([*command, work / "once", work / "once.jsonl"], watch_memory=True)
+    ours = measure([*command, work / "ten", write_jsonl(work / "ten.jsonl", tenfold)], watch_memory=True)
+    growth = ours.peak_bytes / once.peak_bytes
+    shown = f"{growth:.2f}x: {ours.peak_bytes / 1e9:.2f} against {once.peak_bytes / 1e9:.2f} GB"
+    report.row("ten times the text: peak memory (PSS)", shown, "1.2x", growth <= 1.2)
+    theirs = measure([*PEERS, "gensim", work / "corpus.txt"]).seconds
+    shown = f"{theirs / ours.seconds:.2f}x: {ours.seconds:.0f} against {theirs:.0f} s"
+    report.row("ten times the text: speed against gensim", shown, "3.5x", theirs / ours.seconds >= 3.5)
+
+
+def rounds(data: Path, work: Path, report: Report) -> None:
+    times, corpus = ProcessorTimes(work / "writing"), write_jsonl(work / "ten.jsonl", tenfold_years(data))
+    measure([*times.command, "run", corpus, "--store", work / "ten", *MEASURED_SETTINGS], True, times.look)
+    spent = times.by_name()
     writing = spent.pop(WRITING)
     alone = {name.lower(): spent[name] / spent.total() for name in (*SERIAL, "driver", "gcs_server")}
     share = sum(alone.values())
@@ -41,26 +64,6 @@ def serial_shares(spent: Counter[str], report: Report) -> None:
     report.row("the part of a round's processor time that does not spread", shown, "10%", share <= 0.1)
     share = (share * spent.total() + writing) / (spent.total() + writing)
     report.row("the same, with the driver's writing of snapshots and checkpoints", f"{share:.1%}")
-
-
-def text(data: Path, work: Path, report: Report) -> None:
-    """Each slice gets ten years' articles, so a copy is too far from the last to be seen as a repeat."""
-    years = nyt_years(data)
-    dealt = cycle(years.values())
-    tenfold = {year: [text for texts in islice(dealt, 10) for text in texts] for year in years}
-    (work / "corpus.txt").write_bytes(b"\n".join(text for texts in tenfold.values() for text in texts))
-    flags, times = ["run", *MEASURED_SETTINGS, "--store"], ProcessorTimes(work / "writing")
-    measure([*DRIFTVEC, *flags, work / "compiling", write_jsonl(work / "once.jsonl", years)])
-    once = measure([*DRIFTVEC, *flags, work / "once", work / "once.jsonl"], watch_memory=True)
-    command = [*times.command, *flags, work / "tenfold", write_jsonl(work / "tenfold.jsonl", tenfold)]
-    ours = measure(command, watch_memory=True, on_look=times.look)
-    serial_shares(times.by_name(), report)
-    growth = ours.peak_bytes / once.peak_bytes
-    shown = f"{growth:.2f}x: {ours.peak_bytes / 1e9:.2f} against {once.peak_bytes / 1e9:.2f} GB"
-    report.row("ten times the text: peak memory (PSS)", shown, "1.2x", growth <= 1.2)
-    theirs = measure([*PEERS, "gensim", work / "corpus.txt"]).seconds
-    shown = f"{theirs / ours.seconds:.2f}x: {ours.seconds:.0f} against {theirs:.0f} s"
-    report.row("ten times the text: speed against gensim", shown, "3.5x", theirs / ours.seconds >= 3.5)
 
 
 def words(_: Path, work: Path, report: Report) -> None:
@@ -118,7 +121,7 @@ def cluster(data: Path, _: Path, report: Report) -> None:
 
 def main(data: Path, parts: list[str]) -> int:
     report = Report()
-    for part in (text, words, cluster):
+    for part in (text, rounds, words, cluster):
         if part.__name__ in parts or not parts:
             with tempfile.TemporaryDirectory() as folder:
                 part(data, Path(folder), report)
