@@ -95,6 +95,7 @@ def _written(text: str, order: str) -> tuple[int, ...]:
     return (first,)
 
 
+@functools.lru_cache(4096)
 def _from_number(number: float) -> int:
     digits = str(int(number))
     if number == int(number) and len(digits) in (4, 6, 8, 14) and number > 0:
