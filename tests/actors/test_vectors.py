@@ -9,8 +9,7 @@ from driftvec.actors.settings import Settings
 from driftvec.actors.shard import Shard
 from driftvec.daemon.store.snapshot import snapshot_arrays
 
-RANDOM = np.random.default_rng(0)
-TABLES = RANDOM.normal(1, 1, (2, 3000, 16)).astype(np.float32)
+TABLES = np.random.default_rng(0).normal(1, 1, (2, 3000, 16)).astype(np.float32)
 
 
 def shown(tables, rows, recent, objective="ns"):
@@ -41,6 +40,12 @@ def test_they_are_centred_by_group_if_words_are_many_whatever_the_spans(
     np.testing.assert_allclose(whole, expected, atol=1e-4)
     monkeypatch.setattr(vectors, "_SPAN_NUMBERS", 5 * 700)
     np.testing.assert_equal(shown(TABLES, rows, recent, objective), whole)
+
+
+def test_a_few_words_share_one_centre_and_keep_the_lexicons_order():
+    tables = np.zeros_like(TABLES)
+    tables[0, :3, 0] = 1, 2, 6
+    assert shown(tables, np.array([2, 0, 1]), np.ones(3))[:, :1].tolist() == [[3], [-2], [-1]]
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
