@@ -47,9 +47,9 @@ class Shard:
         """Lend the input and the output rows that a round touches."""
         for plan in plans:
             self._prepare(plan)
-        return {plan.group: self._lent(plan, INPUT) for plan in plans}, {
-            plan.group: self._lent(plan, OUTPUT) for plan in plans
-        }
+        inputs = {plan.group: self._lent(plan, INPUT) for plan in plans}
+        outputs = {plan.group: self._lent(plan, OUTPUT) for plan in plans}
+        return inputs, outputs
 
     def _prepare(self, plan: Plan) -> None:
         """Reset the rows of new words, and age the accumulators."""
