@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..kernels import edges as kernels
-from .messages import Edges, Pulse, Replay, Round, State, Statistics, Stream, stream_key
-from .settings import Settings
+from .shared.messages import Edges, Heartbeat, Replay, Round, State, Statistics, Stream, stream_key
+from .shared.settings import Settings
 
 _EMPTY = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64))
-_PULSE_EDGES = 200_000
+_HEARTBEAT_EDGES = 200_000
 _NO_ROWS = np.zeros(0, np.int32)
 
 
@@ -71,7 +71,7 @@ class Graph:
             neighbours.append(drawn.ravel())
         return Replay(np.concatenate(targets), np.concatenate(neighbours))
 
-    def pulse(self) -> Pulse:
+    def heartbeat(self) -> Heartbeat:
         """This slice's WKG less the last one's. Slices differ in size, so it compares rates."""
         graph, old = self.short_term, self.previous
         if len(self.current.keys):
@@ -79,9 +79,9 @@ class Graph:
         old_rate, rate = 1e6 / np.maximum(self._tokens, 1)
         rises = graph.weights * rate - _weights_in(old, graph) * old_rate
         kept = np.flatnonzero(rises > 0)
-        if len(kept) > _PULSE_EDGES:
-            kept = kept[np.argsort(-rises[kept], kind="stable")[:_PULSE_EDGES]]
-        return Pulse(np.column_stack(kernels.ends(graph.keys[kept])), rises[kept].astype(np.float32))
+        if len(kept) > _HEARTBEAT_EDGES:
+            kept = kept[np.argsort(-rises[kept], kind="stable")[:_HEARTBEAT_EDGES]]
+        return Heartbeat(np.column_stack(kernels.ends(graph.keys[kept])), rises[kept].astype(np.float32))
 
     def close_slice(self) -> None:
         """Algorithm 3: the short-term WKG joins the queue, and a full queue compacts its two oldest."""

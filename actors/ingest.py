@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from .buffer import SliceBuffer
-from .messages import Chunk, Lexicon, Round, State, Statistics
-from .settings import Settings
-from .tokenizer import Tokenizer
-from .vocabulary import Vocabulary
-from .words import Words
+from .shared.messages import Chunk, Lexicon, Round, State, Statistics
+from .shared.settings import Settings
+from .shared.tokenizer import Tokenizer
+from .text.buffer import SliceBuffer
+from .text.vocabulary import Vocabulary
+from .text.words import Words
 
 
 class Ingest:

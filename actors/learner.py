@@ -4,9 +4,9 @@ from collections import ChainMap
 from typing import Any
 
 from ..kernels.tables import aligned_copy
-from .messages import Bundle, Rows, Statistics
-from .objectives import Lesson, objective_of
-from .settings import Settings
+from .objectives.protocol import Lesson, objective_of
+from .shared.messages import Bundle, Rows, Statistics
+from .shared.settings import Settings
 
 
 class Learner:

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..kernels.edges import cooccurrences, counted
 from ..kernels.pieces import expand_pieces, number_pieces
-from .messages import Chunk, Codes, Edges, Replay, Round, Texts
-from .objectives import objective_of
-from .phrases import Phrases
-from .settings import Settings
-from .tokenizer import MAX_WORD_LENGTH, Tokenizer
+from .objectives.protocol import objective_of
+from .shared.messages import Chunk, Codes, Edges, Replay, Round, Texts
+from .shared.settings import Settings
+from .shared.tokenizer import MAX_WORD_LENGTH, Tokenizer
+from .text.phrases import Phrases
 
 _CACHED_PIECES = 1 << 16
 # Every tokenizer leaves a short piece alone if it is made of these.

@@ -5,9 +5,20 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..kernels.tables import aligned_zeros, put_rows
-from .messages import INPUT, OUTPUT, Bundle, Lexicon, NonFiniteError, Plan, Rows, State, Stream, stream_key
-from .settings import Settings
-from .vectors import Offset, centre
+from .shared.messages import (
+    INPUT,
+    OUTPUT,
+    Bundle,
+    Lexicon,
+    NonFiniteError,
+    Plan,
+    Rows,
+    State,
+    Stream,
+    stream_key,
+)
+from .shared.settings import Settings
+from .shared.vectors import Offset, centre
 
 # Where an accumulator starts, and the floor of its decay.
 _LEAST_SQUARE = 1e-3

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..kernels import trees
 from ..kernels.contexts import window_means
-from .messages import Code, Codes, Repair, Round, State, Statistics
-from .reservoir import Reservoir
-from .settings import Settings
+from .shared.messages import Code, Codes, Repair, Round, State, Statistics
+from .shared.settings import Settings
+from .text.reservoir import Reservoir
 
 _NO_KEYS = np.zeros(0, np.int64)
 _WCFA_WINDOW = 10

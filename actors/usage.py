@@ -9,10 +9,10 @@ from ..kernels.contexts import CONTEXT, GRAMMAR, TOPIC, add_contexts
 from ..kernels.simd import width_marker
 from ..kernels.tables import aligned_zeros
 from ..kernels.words import STORED, word_keys
-from .basis import Basis
-from .messages import Chunk, Lexicon, Round, State
-from .settings import Settings
-from .vectors import interleaved
+from .drift.basis import Basis
+from .shared.messages import Chunk, Lexicon, Round, State
+from .shared.settings import Settings
+from .shared.vectors import interleaved
 
 # The basis of no words, and the two newest learned ones. Spans on both sides of a renewal share the older.
 LANES = 3

@@ -16,8 +16,8 @@ from inline import InlinePipeline, procrustes, snapshot_of
 from measuring import hardware, nyt_years, table
 from peers import SETTINGS
 
-from driftvec.actors.settings import Settings
-from driftvec.daemon.query import evaluate
+from driftvec.actors.shared.settings import Settings
+from driftvec.daemon.evaluation import word_pairs
 from driftvec.daemon.store.snapshot import Snapshot
 
 SEEDS = (0, 1, 2)
@@ -83,11 +83,11 @@ def scores(data: Path, way: str, seed: int) -> list[float]:
         ]
         with tempfile.NamedTemporaryFile() as file:
             Path(file.name).write_text("\n".join(pairs))
-            result = evaluate.alignment(Path(file.name), list(snapshots), snapshots.__getitem__, find_row)
+            result = word_pairs.alignment(Path(file.name), list(snapshots), snapshots.__getitem__, find_row)
         counts = np.array([result["changed_pairs" if "changed" in name else "pairs"] for name in MEASURES])
         totals += [counts * [result[name] or 0 for name in MEASURES], counts]
         by_period.append(result["mrr"])
-    similar = [evaluate.similarity(data / "wordsim" / name, snapshots["2016"], find_row) for name in SETS]
+    similar = [word_pairs.similarity(data / "wordsim" / name, snapshots["2016"], find_row) for name in SETS]
     return [*(totals[0] / totals[1]), *(result["spearman"] for result in similar), *by_period]
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from measuring import Report, measure, nyt_years
 
 from driftvec.daemon import Timeline, learn
-from driftvec.daemon.training.embedded import embedded_ray
+from driftvec.daemon.runtime.embedded import embedded_ray
 from harness import DRIFTVEC
 
 SEEDS = range(5)

@@ -19,7 +19,7 @@ from confluent_kafka import Producer
 from prometheus_client.parser import text_string_to_metric_families
 
 from driftvec.daemon import DriftvecError, Timeline
-from driftvec.daemon.training.embedded import private_home
+from driftvec.daemon.runtime.embedded import private_home
 
 # Taken before this process starts any Ray, so that a command inherits none of its precautions.
 USER_ENVIRONMENT = dict(os.environ)

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.settings import Settings
 from driftvec.actors.usage import Usage
+from driftvec.daemon.runtime.allocator import keep_freed_memory
 from driftvec.daemon.store.snapshot import Snapshot, snapshot_arrays
-from driftvec.daemon.training.allocator import keep_freed_memory
 from driftvec.daemon.training.pipeline import Layout, Pipeline
 
 keep_freed_memory()  # as the actors' processes do

@@ -11,7 +11,7 @@ from inline import InlinePipeline
 from measuring import Report, nyt_years
 from peers import gensim_seconds
 
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.settings import Settings
 
 CASES = [  # model, objective, dimension, negatives, target
     ("skipgram", "ns", 50, 10, 12),

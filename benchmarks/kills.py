@@ -25,7 +25,7 @@ from measuring import MEASURED_SETTINGS, Report, measure, nyt_lines, snapshot_di
 
 from driftvec.daemon import Timeline, learn
 from driftvec.daemon.errors import TransientError
-from driftvec.daemon.training.embedded import embedded_ray
+from driftvec.daemon.runtime.embedded import embedded_ray
 from harness import DRIFTVEC, Cluster, Daemon, Kafka, free_port, kill_all, send
 
 VICTIMS = (

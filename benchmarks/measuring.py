@@ -17,7 +17,7 @@ from statistics import mean
 
 import psutil
 
-from driftvec.actors.tokenizer import Tokenizer
+from driftvec.actors.shared.tokenizer import Tokenizer
 from harness import family
 
 MEASURED_SETTINGS = ["--slice", "1y", "--passes", "1", "--no-progress"]

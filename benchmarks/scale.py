@@ -17,7 +17,7 @@ from inline import InlinePipeline
 from measuring import MEASURED_SETTINGS, PEERS, Report, measure, nyt_years, table
 from processor_times import WRITING, ProcessorTimes
 
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.settings import Settings
 from driftvec.daemon import Timeline
 from harness import DRIFTVEC
 

@@ -15,9 +15,9 @@ import numpy as np
 from inline import InlinePipeline, procrustes
 from measuring import Report, nyt_years, table
 
-from driftvec.actors.messages import Texts
-from driftvec.actors.settings import Settings
-from driftvec.daemon.query import evaluate
+from driftvec.actors.shared.messages import Texts
+from driftvec.actors.shared.settings import Settings
+from driftvec.daemon.evaluation import word_pairs
 from driftvec.daemon.store.snapshot import Snapshot
 from driftvec.daemon.training.pipeline import BASES
 
@@ -107,7 +107,7 @@ def quality(data: Path) -> int:
     scores = {
         (model, way): {
             name: mean(
-                evaluate.similarity(file, results[model, way, seed][0], find_row)["spearman"]
+                word_pairs.similarity(file, results[model, way, seed][0], find_row)["spearman"]
                 for seed in seeds_of(way)
             )
             for name, file in sets.items()

@@ -6,11 +6,11 @@ The names below are its whole Python interface. Every module under this package 
 from typing import TYPE_CHECKING, Any
 
 from .errors import DriftvecError, UnknownWordError
-from .query.timeline import Timeline
+from .timeline import Timeline
 
 if TYPE_CHECKING:
-    from .query.remote import connect
-    from .run import learn
+    from .serving.remote import connect
+    from .training.run import learn
 
 __all__ = ["DriftvecError", "Timeline", "UnknownWordError", "connect", "learn"]
 
@@ -18,11 +18,11 @@ __all__ = ["DriftvecError", "Timeline", "UnknownWordError", "connect", "learn"]
 def __getattr__(name: str) -> Any:
     # Queries from the shell should not pay for importing what only learning needs.
     if name == "learn":
-        from .run import learn
+        from .training.run import learn
 
         return learn
     if name == "connect":
-        from .query.remote import connect
+        from .serving.remote import connect
 
         return connect
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.settings import Settings
 from driftvec.daemon import Timeline, connect, learn
 from driftvec.daemon.cli import driftvec
 from driftvec.daemon.cli.shared_options import setting_option
-from driftvec.daemon.config import FIELDS
+from driftvec.daemon.config.checking import FIELDS
+from driftvec.daemon.config.options import Options
 from driftvec.daemon.monitoring.metrics import METRICS
-from driftvec.daemon.options import Options
 
 INTRODUCTION = """# Reference
 

@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 import support
 from driftvec.daemon import learn
-from driftvec.daemon.training.embedded import embedded_ray
+from driftvec.daemon.runtime.embedded import embedded_ray
 
 settings.register_profile(
     "seeded",

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgpack
 
-from driftvec.daemon.options import Options
+from driftvec.daemon.config.options import Options
 from driftvec.daemon.slices import SliceLength
-from driftvec.daemon.sources.files import FileSource
-from driftvec.daemon.sources.paths import find_files
+from driftvec.daemon.sources.files.paths import find_files
+from driftvec.daemon.sources.files.source import FileSource
 
 
 class Reader:

@@ -9,8 +9,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from driftvec.actors.messages import Round
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.messages import Round
+from driftvec.actors.shared.settings import Settings
 from driftvec.daemon.store.writer import Progress, StoreWriter
 from harness import DRIFTVEC, USER_ENVIRONMENT
 

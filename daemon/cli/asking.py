@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from ...actors.settings import WORD_LISTS
-from .. import config
+from ...actors.shared.settings import WORD_LISTS
+from ..config import checking
 from ..errors import DamagedError
-from ..query.export import FORMATS
-from ..query.timeline import Timeline
+from ..exchange.export import FORMATS
+from ..timeline import Timeline
 from .output import printable, show_fields, show_json, show_rows
 from .shared_options import (
     READING,
@@ -166,6 +166,6 @@ def evaluate_classification(
     )
 
 
-evaluate_classification.params += [setting_option(config.FIELDS[name]) for name in READING]
+evaluate_classification.params += [setting_option(checking.FIELDS[name]) for name in READING]
 
 COMMANDS = (status, similar, align, similarity, export, verify, backup, evaluate)

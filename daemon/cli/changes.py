@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ..query.drift import SCORES
-from ..query.timeline import Timeline
+from ..analysis.drift import SCORES
+from ..timeline import Timeline
 from .output import Row, printable, show_fields, show_rows
 from .shared_options import at_option, csv_option, json_option, k_option, store_option
 

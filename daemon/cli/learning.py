@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from .. import config
+from ..config import checking
 from ..errors import DriftvecError
-from ..query.timeline import Timeline
-from ..training.allocator import keep_freed_memory
+from ..runtime.allocator import keep_freed_memory
+from ..timeline import Timeline
 from .output import show_json, show_rows
 from .shared_options import (
     READING,
@@ -29,7 +29,7 @@ _DEMO_SLICES = ("1840", "1880", "1920", "1960", "2000")
 
 
 def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False) -> None:
-    from ..run import run
+    from ..training.run import run
 
     keep_freed_memory()
     summary = run(records, store, given)
@@ -70,11 +70,11 @@ def run(sources: tuple[str, ...], store: Path, config_file: Path | None, as_json
     may be live: - for standard input, tcp://HOST:PORT to listen, or kafka://HOST:PORT/TOPIC.
     Files come first.
     """
-    given = config.read_toml(config_file) if config_file else {}
+    given = checking.read_toml(config_file) if config_file else {}
     _run(sources, store, given | given_flags(flags), as_json)
 
 
-run.params.extend(setting_option(field) for field in config.FIELDS.values())
+run.params.extend(setting_option(field) for field in checking.FIELDS.values())
 
 
 @click.command()
@@ -110,7 +110,7 @@ def phrases(
     **flags: Any,
 ) -> None:
     """List the phrases in a sample of the files, for `run --phrases`, and show the commonest."""
-    from ..phrasing import find_phrases
+    from ..analysis.phrases import find_phrases
 
     if out.exists() and any(Path(file).exists() and out.samefile(file) for file in files):
         raise DriftvecError(f"--out {out} is one of the input files. Name another")
@@ -120,7 +120,7 @@ def phrases(
     show_rows(rows[:k], as_json, as_csv)
 
 
-phrases.params += [setting_option(config.FIELDS[name]) for name in (*READING, "tokenizer", "keep_case")]
+phrases.params += [setting_option(checking.FIELDS[name]) for name in (*READING, "tokenizer", "keep_case")]
 
 
 @click.command()

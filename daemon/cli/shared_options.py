@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from ...actors.settings import HS_DEFAULTS, WORD_LISTS
-from .. import config
+from ...actors.shared.settings import HS_DEFAULTS, WORD_LISTS
+from ..config import checking
 
 store_option = click.option(
     "--store", required=True, type=click.Path(path_type=Path), metavar="DIR", help="The store's folder."
@@ -37,7 +37,7 @@ def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
 
 def setting_option(field: dataclasses.Field[Any]) -> click.Option:
     """Its value is None unless given, so that a store's own settings can be told from the defaults."""
-    flag, text, default = config.flag(field.name), field.metadata["help"], field.default
+    flag, text, default = checking.flag(field.name), field.metadata["help"], field.default
     if isinstance(default, bool):
         opposite = f"/--no-{flag[2:]}" if default else ""
         return click.Option([flag + opposite], is_flag=True, default=None, help=text)

@@ -11,11 +11,11 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from ..errors import DriftvecError
-from ..query.reader import Reader
 from ..sources.protocol import REJECT_KINDS
 from ..store.manifest import MANIFEST, SliceEntry
-from ..vitals import Vitals
+from ..store.reader import Reader
 from .movement import movement
+from .run_status import RunStatus
 
 log = logging.getLogger(__name__)
 
@@ -80,19 +80,19 @@ def _families(values: Values) -> Iterator[Metric]:
 
 
 class RunCollector(Collector):
-    def __init__(self, vitals: Vitals) -> None:
-        self._vitals = vitals
+    def __init__(self, status: RunStatus) -> None:
+        self._status = status
 
     def collect(self) -> Iterator[Metric]:
-        vitals, reading = self._vitals, self._vitals.reading
+        status, reading = self._status, self._status.reading
         yield from _families(
             dict.fromkeys(
                 ("documents_total", "tokens_total", "recoveries_total", "checkpoint_seconds_total"), 0
             )
-            | dict(vitals.totals)
-            | dict(vitals.levels)
-            | {"ready": vitals.is_ready}
-            | {"stage_seconds_total": dict(vitals.stage_seconds) | {"driver": time.process_time()}}
+            | dict(status.totals)
+            | dict(status.levels)
+            | {"ready": status.is_ready}
+            | {"stage_seconds_total": dict(status.stage_seconds) | {"driver": time.process_time()}}
         )
         if reading:
             yield from _families(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..query.drift import Comparison, spans
-from ..query.reader import Reader
+from ..analysis.drift import Comparison, spans
+from ..store.reader import Reader
 
 _TOP = 20
 _LEAST_COUNT = 10

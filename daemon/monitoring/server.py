@@ -10,25 +10,25 @@ from pathlib import Path
 
 from prometheus_client import CollectorRegistry, MetricsHandler, ProcessCollector
 
-from ..listening import listen
-from ..options import Options
-from ..vitals import Vitals
+from ..config.options import Options
+from ..runtime.listening import listen
 from .metrics import RunCollector, StoreCollector
+from .run_status import RunStatus
 
 # No round, checkpoint or recovery takes this long.
 STUCK_SECONDS = 600
 
 
 class _Handler(MetricsHandler):
-    vitals: Vitals
+    status: RunStatus
     timeout = 10
 
     def do_GET(self) -> None:
-        route, answered_at = self.path.partition("?")[0], self.vitals.answered_at
+        route, answered_at = self.path.partition("?")[0], self.status.answered_at
         if route == "/metrics":
             super().do_GET()
         elif route == "/readyz":
-            self._say(self.vitals.is_ready, "the actors are starting")
+            self._say(self.status.is_ready, "the actors are starting")
         elif route == "/healthz":
             # Lag is no ill health: a restart would only add to it.
             is_alive = answered_at is None or time.monotonic() - answered_at < STUCK_SECONDS
@@ -55,12 +55,12 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def monitoring(options: Options, store: Path, vitals: Vitals) -> Iterator[None]:
+def monitoring(options: Options, store: Path, status: RunStatus) -> Iterator[None]:
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
-    registry.register(RunCollector(vitals))
+    registry.register(RunCollector(status))
     registry.register(StoreCollector(store))
-    handler = type("Handler", (_Handler,), {"registry": registry, "vitals": vitals})
+    handler = type("Handler", (_Handler,), {"registry": registry, "status": status})
     listener = listen(options.metrics_host, options.metrics_port, f"--metrics-port {options.metrics_port}")
     with _Server(listener, handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()

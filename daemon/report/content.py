@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..query.drift import Comparison, spans
-from ..query.reader import Reader
-from ..query.tracks import Tracks, is_warm_up
-from ..query.trending import trending
+from ..analysis.context_sums import ContextSums, is_warm_up
+from ..analysis.drift import Comparison, spans
+from ..analysis.trending import trending
+from ..store.reader import Reader
 from ..store.snapshot import Snapshot
 
 _DRIFTING, _TRENDING, _NEIGHBOURS, _EXAMPLES = 12, 25, 8, 2
@@ -80,9 +80,9 @@ def content(reader: Reader, snapshots: list[Snapshot], wanted: Iterable[str]) ->
         key_by_row[snapshot.file["usage_rows"]] = snapshot.file["usage_keys"]
         keys[known] |= key_by_row[own]
 
-    tracks = Tracks(snapshots, keys)
-    scores, effects, _ = tracks.curves()
-    points = tracks.change_points()
+    sums = ContextSums(snapshots, keys)
+    scores, effects, _ = sums.curves()
+    points = sums.change_points()
 
     def examples(word: int, span: range) -> list[list[Any]]:
         found: list[list[Any]] = []

@@ -8,7 +8,7 @@ from string import Template
 from typing import Any
 
 from ..errors import DriftvecError
-from ..query.reader import Reader, Slice
+from ..store.reader import Reader, Slice
 from .content import content
 
 MOST_SLICES = 60

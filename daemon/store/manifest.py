@@ -4,7 +4,7 @@ import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath
 
-from ...actors.settings import WORD_LISTS, Settings
+from ...actors.shared.settings import WORD_LISTS, Settings
 from ..errors import DamagedError, DriftvecError
 from .arrayfile import ArrayFile, Encoded
 

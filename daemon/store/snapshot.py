@@ -6,9 +6,9 @@ from itertools import islice, repeat
 
 import numpy as np
 
-from ...actors.messages import Lexicon
-from ...actors.settings import Settings
-from ...actors.vectors import interleaved, spans
+from ...actors.shared.messages import Lexicon
+from ...actors.shared.settings import Settings
+from ...actors.shared.vectors import interleaved, spans
 from .arrayfile import ArrayFile, Arrays
 
 _BUSIEST = 10_000

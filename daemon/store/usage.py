@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...actors.messages import Lexicon, Pulse, State
+from ...actors.shared.messages import Heartbeat, Lexicon, State
 from .arrayfile import Arrays
 
 _FULL_SCALE = 32767
@@ -39,10 +39,10 @@ def example_arrays(lexicon: Lexicon, summaries: list[State]) -> Arrays:
     )
 
 
-def pulse_arrays(lexicon: Lexicon, pulse: Pulse) -> Arrays:
-    ends = places_in(lexicon, pulse.ends)
+def heartbeat_arrays(lexicon: Lexicon, heartbeat: Heartbeat) -> Arrays:
+    ends = places_in(lexicon, heartbeat.ends)
     shown = (ends >= 0).all(axis=1)
-    return [("pulse_ends", ends[shown]), ("pulse_rises", pulse.rises[shown])]
+    return [("pulse_ends", ends[shown]), ("pulse_rises", heartbeat.rises[shown])]
 
 
 def summed(means: np.ndarray, contexts: np.ndarray) -> np.ndarray:

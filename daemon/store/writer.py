@@ -15,8 +15,8 @@ from typing import Any, Self
 
 import filelock
 
-from ...actors.messages import State
-from ...actors.settings import Settings
+from ...actors.shared.messages import State
+from ...actors.shared.settings import Settings
 from ..errors import DamagedError, DriftvecError, TransientError
 from . import journal
 from .arrayfile import Arrays, Encoded

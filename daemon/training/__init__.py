@@ -1,1 +1,1 @@
-"""Running the actors: Ray, the round loop and checkpoints."""
+"""A run: the round loop, the calls to the actors, and checkpoints."""

@@ -10,14 +10,14 @@ from typing import Any
 
 import ray
 
-from ...actors.messages import State
+from ...actors.shared.messages import State
+from ..monitoring.run_status import RunStatus
 from ..slices import SliceLength
 from ..sources.protocol import Batch, Reject, Source
 from ..store.arrayfile import Arrays
 from ..store.snapshot import snapshot_arrays
-from ..store.usage import example_arrays, pulse_arrays, usage_arrays
+from ..store.usage import example_arrays, heartbeat_arrays, usage_arrays
 from ..store.writer import Progress, StoreWriter
-from ..vitals import Vitals
 from .pipeline import BASES, Pipeline, Ref
 from .schedule import Schedule, is_basis_due
 
@@ -52,10 +52,10 @@ class RoundLoop:
     """
 
     def __init__(
-        self, store: StoreWriter, pipeline: Pipeline, progress: Progress, pace: Pace, vitals: Vitals
+        self, store: StoreWriter, pipeline: Pipeline, progress: Progress, pace: Pace, status: RunStatus
     ) -> None:
         self._store, self._pipeline, self._progress = store, pipeline, progress
-        self._pace, self._vitals = pace, vitals
+        self._pace, self._status = pace, status
         self._settings = store.manifest.settings
         self._length = SliceLength.parse(self._settings.slice)
         self._steps: deque[_Step] = deque()
@@ -100,7 +100,7 @@ class RoundLoop:
         counters.skipped += batch.skipped
         counters.lost += batch.lost
         progress.lag_seconds = batch.reading.lag_seconds if batch.reading else None
-        self._vitals.reading = batch.reading
+        self._status.reading = batch.reading
         self._is_dirty |= bool(batch.texts or batch.messages or batch.lost)
         if batch.texts:
             progress.slice_documents += batch.documents
@@ -131,7 +131,7 @@ class RoundLoop:
 
     def _round(self, refs: list[Ref], documents: int = 0) -> None:
         self._progress.rounds += 1
-        self._steps.append(_Step(refs, lambda _: self._vitals.learned(documents), is_round=True))
+        self._steps.append(_Step(refs, lambda _: self._status.learned(documents), is_round=True))
         self._drain(self._pace.rounds_in_flight)
 
     def _observe_if_due(self) -> None:
@@ -141,7 +141,7 @@ class RoundLoop:
     def _observe(self) -> None:
         self._observed_time = time.monotonic()
         stages, refs = zip(*self._pipeline.observe(), strict=True)
-        self._steps.append(_Step(list(refs), lambda results: self._vitals.observed(stages, results)))
+        self._steps.append(_Step(list(refs), lambda results: self._status.observed(stages, results)))
 
     def _drain(self, rounds_left: int) -> None:
         while self._steps and sum(step.is_round for step in self._steps) >= rounds_left:
@@ -181,7 +181,7 @@ class RoundLoop:
                 yield from snapshot_arrays(lexicon, settings, results)
                 summaries.extend(islice(results, settings.groups))
                 yield from usage_arrays(lexicon, summaries)
-                yield from pulse_arrays(lexicon, next(results)) if settings.graph else ()
+                yield from heartbeat_arrays(lexicon, next(results)) if settings.graph else ()
 
             entry = self._store.write_snapshot(
                 name, start, closed, documents, tokens, len(lexicon.rows), arrays()
@@ -235,7 +235,7 @@ class RoundLoop:
             source.release(position, self._store.oldest_positions().get(source.name))
             self.committed_rounds, self.committed_place = progress.rounds, place
             self._checkpoint_cost += time.monotonic() - started
-            self._vitals.totals["checkpoint_seconds_total"] += self._checkpoint_cost
+            self._status.totals["checkpoint_seconds_total"] += self._checkpoint_cost
 
         self._fetch(chain([self._pipeline.tokens()], self._pipeline.states()), write)
         if is_end:
@@ -249,5 +249,5 @@ class RoundLoop:
         for reject in rejects:
             counters.rejected += 1
             counters.rejected_by_reason[reject.kind] = counters.rejected_by_reason.get(reject.kind, 0) + 1
-            self._vitals.first_reject = self._vitals.first_reject or reject
+            self._status.first_reject = self._status.first_reject or reject
             yield reject.as_line()

@@ -16,19 +16,19 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from ...actors import basis
+from ...actors.drift import basis
 from ...actors.graph import Graph
 from ...actors.ingest import Ingest
 from ...actors.learner import Learner
-from ...actors.messages import INPUT, OUTPUT, State, Statistics, Texts
 from ...actors.sampler import Sampler
-from ...actors.settings import Settings
 from ...actors.shard import Shard
+from ...actors.shared.messages import INPUT, OUTPUT, State, Statistics, Texts
+from ...actors.shared.settings import Settings
+from ...actors.shared.vectors import spans
 from ...actors.tree import Tree
 from ...actors.usage import Usage
-from ...actors.vectors import spans
+from ..runtime.allocator import keep_freed_memory
 from ..store.writer import GIVEN
-from .allocator import keep_freed_memory
 
 Ref = Any  # ray.ObjectRef
 BASES = "bases"
@@ -187,7 +187,7 @@ class Pipeline:
         """Each group's summary of the open slice, then the heartbeat graph if there are graphs."""
         yield from (self._usage(group).summary.remote(group) for group in self._groups)
         if self._graph:
-            yield self._graph.pulse.remote()
+            yield self._graph.heartbeat.remote()
 
     def close_slice(self) -> list[Ref]:
         return [actor.close_slice.remote() for actor in (*self._keepers.values(), *self._usages)]

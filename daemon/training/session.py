@@ -8,21 +8,21 @@ import ray
 import ray.exceptions
 from tqdm import tqdm
 
-from ...actors.messages import NonFiniteError
-from ...actors.settings import Settings
+from ...actors.shared.messages import NonFiniteError
+from ...actors.shared.settings import Settings
+from ..config.options import Options
 from ..errors import DriftvecError, RepeatedFailureError, TransientError
-from ..options import Options
+from ..monitoring.run_status import RunStatus
+from ..runtime.cluster import cluster_nodes, joined_ray
+from ..runtime.embedded import embedded_ray
+from ..runtime.watchdog import HeadWatch
+from ..serving.starting import serving_queries
 from ..sources.protocol import Source
 from ..store.writer import StoreWriter
-from ..vitals import Vitals
-from .cluster import cluster_nodes, joined_ray
-from .embedded import embedded_ray
 from .loop import Pace, RoundLoop
 from .pipeline import Layout, Pipeline
 from .schedule import Schedule
-from .serving import serving_queries
 from .signals import StopRequest
-from .watchdog import HeadWatch
 
 log = logging.getLogger(__name__)
 
@@ -51,10 +51,15 @@ class Session:
     """There is one way to recover from any failure: new actors, the last checkpoint, and its position."""
 
     def __init__(
-        self, store: StoreWriter, sources: list[Source], options: Options, vitals: Vitals, stop: StopRequest
+        self,
+        store: StoreWriter,
+        sources: list[Source],
+        options: Options,
+        status: RunStatus,
+        stop: StopRequest,
     ) -> None:
         self._store, self._sources, self._options = store, sources, options
-        self._vitals, self._stop = vitals, stop
+        self._status, self._stop = status, stop
         self._settings = store.manifest.settings
         self._failures = 0  # in a row, from the same checkpoint
         self._committed_rounds = self._failed_round = self._careful_until = -1
@@ -69,7 +74,7 @@ class Session:
             is_shown = options.progress and documents is not None
             bar = tqdm(desc="Learning", total=documents, unit="doc", disable=not is_shown, mininterval=0.5)
             stack.enter_context(bar)
-            self._vitals.on_learned = bar.update
+            self._status.on_learned = bar.update
             first = self._store.manifest.counters.documents
             while (blocks := self._attempt(schedule, head.check)) is None:
                 bar.reset()
@@ -93,7 +98,7 @@ class Session:
         )
         progress = checkpoint.progress
         with contextlib.closing(Pipeline(self._settings, layout, store.manifest.watch, nodes)) as pipeline:
-            loop = RoundLoop(store, pipeline, progress, pace, self._vitals)
+            loop = RoundLoop(store, pipeline, progress, pace, self._status)
             try:
                 if checkpoint.states:
                     loop.restore(checkpoint.states)
@@ -106,7 +111,7 @@ class Session:
                     "the last checkpoint. Start afresh with --overwrite and a lower --rate"
                 ) from None
             except ray.exceptions.RayError as error:
-                self._vitals.failed()
+                self._status.failed()
                 check_head()
                 self._note_failure(loop, progress.rounds, _in_one_line(error))
                 return None

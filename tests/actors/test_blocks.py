@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from driftvec.actors import drawing
 from driftvec.actors.ingest import Ingest
 from driftvec.actors.learner import Learner
-from driftvec.actors.messages import INPUT, OUTPUT, NonFiniteError, Replay, Texts
+from driftvec.actors.objectives import random_choices
 from driftvec.actors.sampler import Sampler
-from driftvec.actors.settings import Settings
 from driftvec.actors.shard import Shard
+from driftvec.actors.shared.messages import INPUT, OUTPUT, NonFiniteError, Replay, Texts
+from driftvec.actors.shared.settings import Settings
 from support import make_round
 
 SETTINGS = Settings(dim=8, groups=2, subsample=0, max_vocab=20, window=1, step_half_life=1000)
@@ -127,8 +127,8 @@ def test_further_passes_leave_the_counts_alone():
 
 
 def test_a_huge_vocabulary_draws_its_negatives_from_a_bounded_pool_with_the_same_odds(monkeypatch):
-    monkeypatch.setattr(drawing, "_NOISE_POOL", 2000)
+    monkeypatch.setattr(random_choices, "_NOISE_POOL", 2000)
     round_ = make_round([0] * 10_000, rows=9001)
-    drawn = drawing.Draws(Settings(groups=1), round_).negatives(0, 100_000)
+    drawn = random_choices.RandomChoices(Settings(groups=1), round_).negatives(0, 100_000)
     assert 1000 < len(set(drawn)) <= 2000
     assert (drawn == 0).mean() == pytest.approx(0.1, abs=0.025)

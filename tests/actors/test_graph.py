@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftvec.actors.graph import Graph
-from driftvec.actors.messages import Edges
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.messages import Edges
+from driftvec.actors.shared.settings import Settings
 from support import make_round
 
 ROWS = 100

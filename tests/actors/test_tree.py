@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from driftvec.actors.ingest import Ingest
 from driftvec.actors.learner import Learner
-from driftvec.actors.messages import INPUT, OUTPUT, Texts
-from driftvec.actors.reservoir import Reservoir
 from driftvec.actors.sampler import Sampler
-from driftvec.actors.settings import Settings
 from driftvec.actors.shard import Shard
+from driftvec.actors.shared.messages import INPUT, OUTPUT, Texts
+from driftvec.actors.shared.settings import Settings
+from driftvec.actors.text.reservoir import Reservoir
 from driftvec.actors.tree import Tree
 from driftvec.kernels import trees
 from support import assert_is_tree, make_round

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from driftvec.actors.basis import Basis
+from driftvec.actors.drift.basis import Basis
 from driftvec.actors.ingest import Ingest
-from driftvec.actors.messages import Texts
 from driftvec.actors.sampler import Sampler
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.messages import Texts
+from driftvec.actors.shared.settings import Settings
 from driftvec.actors.usage import Usage
 from driftvec.kernels.contexts import GRAMMAR, GRAMMAR_LENGTH, TOPIC, TOPIC_LENGTH, WINDOW
 from driftvec.kernels.words import STORED, word_keys

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from driftvec.actors.messages import Texts
+from driftvec.actors.shared.messages import Texts
 from driftvec.kernels.pieces import number_pieces
 
 

@@ -11,11 +11,11 @@ from urllib.parse import urlencode
 
 import pytest
 
+from driftvec.daemon.config.options import Options
 from driftvec.daemon.monitoring import server
 from driftvec.daemon.monitoring.metrics import METRICS
-from driftvec.daemon.options import Options
+from driftvec.daemon.monitoring.run_status import RunStatus
 from driftvec.daemon.sources.protocol import Reading
-from driftvec.daemon.vitals import Vitals
 from harness import Daemon, Program, fetch, free_port, send, wait_for
 from support import SMALL_FLAGS, documents, require
 
@@ -96,20 +96,20 @@ def test_the_metrics_are_well_formed_and_true(scraped):
 
 
 def test_lag_is_no_ill_health_but_silence_is(tmp_path):
-    vitals, port = Vitals(), free_port()
+    status, port = RunStatus(), free_port()
 
     def routes():
         return [
             route for route in ("healthz", "readyz", "other") if fetch(f"http://127.0.0.1:{port}/{route}")
         ]
 
-    with server.monitoring(Options(metrics_port=port), tmp_path, vitals):
+    with server.monitoring(Options(metrics_port=port), tmp_path, status):
         assert routes() == ["healthz"]
-        vitals.observed([], [])
-        vitals.reading = Reading(1e9, is_behind=True, is_reachable=False)
+        status.observed([], [])
+        status.reading = Reading(1e9, is_behind=True, is_reachable=False)
         assert routes() == ["healthz", "readyz"]
-        vitals.failed()
-        vitals.answered_at -= server.STUCK_SECONDS
+        status.failed()
+        status.answered_at -= server.STUCK_SECONDS
         assert routes() == []
 
 

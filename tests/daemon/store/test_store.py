@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.settings import Settings
 from driftvec.daemon import DriftvecError, Timeline
 from driftvec.daemon.store.arrayfile import ArrayFile, Encoded
 from driftvec.daemon.store.writer import StoreWriter

@@ -5,12 +5,12 @@ import pytest
 from gensim.models import KeyedVectors
 from inline import InlinePipeline
 
-from driftvec.actors.drawing import Draws
 from driftvec.actors.ingest import Ingest
 from driftvec.actors.learner import Learner
-from driftvec.actors.messages import Texts
+from driftvec.actors.objectives.random_choices import RandomChoices
 from driftvec.actors.sampler import Sampler
-from driftvec.actors.settings import Settings
+from driftvec.actors.shared.messages import Texts
+from driftvec.actors.shared.settings import Settings
 from driftvec.daemon import learn
 from support import SMALL, TOPICS, documents
 
@@ -37,7 +37,7 @@ def test_subsampling_follows_the_streams_counts_not_the_last_batchs():
     ingest, sampler = Ingest(settings), Sampler(settings)
     ingest.admit(0, sampler.tokenize(Texts.of([b"common " * 100_000 + b"rare"])))
     last = ingest.admit(1, sampler.tokenize(Texts.of([b"common " + b"rare " * 100])))
-    assert Draws(settings, last).keep.tolist() == [pytest.approx(0.11, abs=0.001), 1]
+    assert RandomChoices(settings, last).keep.tolist() == [pytest.approx(0.11, abs=0.001), 1]
 
 
 def test_a_tiny_first_batch_or_one_without_known_words_does_no_harm(updated):

@@ -1,0 +1,1 @@
+"""The evidence of drift that the actors gather, and the formats in which it is stored."""

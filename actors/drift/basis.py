@@ -1,0 +1,67 @@
+"""The fixed vectors in which contexts are measured.
+
+A change in these would look like a change in every word, so a basis never changes. It knows words by their
+spelling, and so does not depend on the vocabulary either.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...kernels.contexts import BASIS, GRAMMAR, TOPIC, fill_basis
+from ...kernels.words import STORED, word_keys
+from ..shared.messages import Lexicon
+
+# A word of this frequency has half the weight of a rare one (Arora, Liang and Ma 2017).
+_HALF_WEIGHT_FREQUENCY = 1e-3
+# A word that the basis lacks points in a random direction, which is mostly noise unless it becomes common.
+_UNKNOWN_WEIGHT = 0.3
+# The basis of no words has no counts. In every language, the most frequent words are short.
+_FULL_WEIGHT_BYTES = 6
+MOST_WORDS = 100_000  # of a basis. Rarer ones are too seldom a context to matter
+
+
+@dataclass(frozen=True)
+class Basis:
+    number: int  # 0 for the basis of no words, which is there from the start and stays
+    keys: np.ndarray  # uint64 (words,), sorted
+    vectors: np.ndarray  # int8 (words, BASIS)
+
+    @classmethod
+    def empty(cls) -> "Basis":
+        return cls(0, np.zeros(0, np.uint64), np.zeros((0, BASIS), np.int8))
+
+    @classmethod
+    def learned(cls, number: int, lexicon: Lexicon, vectors: np.ndarray) -> "Basis":
+        """From the model's vectors as they are now, which it overwrites."""
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+        frequency = lexicon.recent / max(lexicon.recent.sum(), 1e-30)
+        weights = _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequency)
+        topics = _principal(vectors, frequency * weights**2, TOPIC) * weights[:, None]
+        table = np.hstack([topics, _principal(vectors, frequency, GRAMMAR)])
+        keys = word_keys(lexicon.spellings, len(lexicon.rows), STORED)[0]
+        order = np.argsort(keys)
+        return cls(
+            number, keys[order], np.rint(table[order] * 127 / np.abs(table).max(initial=1)).astype(np.int8)
+        )
+
+    def fill(
+        self, topics: np.ndarray, grammars: np.ndarray, lane: int, keys: np.ndarray, sizes: np.ndarray
+    ) -> None:
+        """Put the vectors of words, given by sorted keys and by length in bytes, in one lane."""
+        places, lengths = np.full(len(keys), -1), np.minimum(sizes / _FULL_WEIGHT_BYTES, 1) ** 2
+        if len(self.keys):
+            places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+            places[self.keys[places] != keys] = -1
+            lengths *= _UNKNOWN_WEIGHT
+        fill_basis(topics, grammars, lane, keys, lengths.astype(np.float32), places, self.vectors)
+
+
+def _principal(vectors: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    """The first principal components of the weighted vectors, padded with zeros if they are too few."""
+    # einsum, unlike BLAS, adds in the same order whatever the number of threads.
+    weights = (weights / max(weights.sum(), 1e-30)).astype(np.float32)
+    vectors = vectors - np.einsum("w,wd->d", weights, vectors)
+    common = np.ascontiguousarray((vectors[:10_000] * np.sqrt(weights[:10_000, None])).T)
+    axes = np.linalg.eigh(np.einsum("iw,jw->ij", common, common))[1].T[::-1][:count].copy()
+    return np.pad(np.einsum("wd,cd->wc", vectors, axes), [(0, 0), (0, count - len(axes))])

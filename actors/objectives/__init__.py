@@ -1,0 +1,1 @@
+"""The training objectives: what a sample is, and how a block of samples is learned."""

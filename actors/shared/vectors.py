@@ -1,0 +1,62 @@
+"""The vectors that users see: centred by the shards, and put in the lexicon's order by whoever asked.
+
+Negative sampling gives all vectors a common offset, which says nothing about meaning. Each group draws its
+own negatives and so has an offset of its own. It is estimated with more weight on the words in current use,
+because the others lag behind it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...kernels.tables import put_rows
+from .messages import NonFiniteError
+from .settings import Settings
+
+_CENTRE_POWER = 0.5
+_WORDS_PER_CENTRE = 500
+_SPAN_NUMBERS = 16_000_000
+
+
+@dataclass(frozen=True)
+class Offset:
+    """Of one group's words in a lexicon."""
+
+    total: np.ndarray  # float64 (dim,): the weighted sum of their vectors
+    weight: float
+    words: int
+
+    @classmethod
+    def of(cls, tables: list[np.ndarray], rows: np.ndarray, recent: np.ndarray) -> "Offset":
+        """A word's vector is the sum of its rows in the tables. recent: the words' decayed counts."""
+        weights = np.zeros(rows.max(initial=-1) + 1, np.float32)
+        weights[rows] = np.maximum(recent, 1e-30) ** _CENTRE_POWER
+        # einsum, unlike BLAS, adds in the same order whatever the number of threads.
+        totals = [np.einsum("w,wd->d", weights, table[: len(weights)]) for table in tables]
+        return cls(np.sum(totals, axis=0, dtype=float), float(weights.sum(dtype=float)), len(rows))
+
+
+def centre(group: int, offsets: Sequence[Offset]) -> np.ndarray:
+    """float32 (dim,), from every group's offset."""
+    if not all(np.isfinite(offset.total).all() for offset in offsets):
+        raise NonFiniteError("a snapshot would hold a vector that is not finite")
+    # A handful of words have no offset to tell from their meaning, and a word alone would be left at zero.
+    if min(offset.words for offset in offsets) >= _WORDS_PER_CENTRE:
+        offsets = [offsets[group]]
+    total = np.sum([offset.total for offset in offsets], axis=0) * (sum(own.words for own in offsets) > 2)
+    return (total / (sum(offset.weight for offset in offsets) or 1)).astype(np.float32)
+
+
+def spans(settings: Settings) -> list[slice]:
+    """Stretches of a lexicon whose vectors are few enough to copy at once."""
+    words = _SPAN_NUMBERS // settings.dim
+    return [slice(start, start + words) for start in range(0, settings.max_vocab, words)]
+
+
+def interleaved(rows: np.ndarray, parts: Iterable[np.ndarray], settings: Settings) -> np.ndarray:
+    """The vectors of a span's rows, from what `Shard.vectors` returns for each group."""
+    vectors, group_of = np.empty((len(rows), settings.dim), np.float32), rows % settings.groups
+    for group, part in enumerate(parts):
+        put_rows(vectors, np.flatnonzero(group_of == group), part)
+    return vectors

@@ -1,0 +1,52 @@
+"""The open slice's text, kept for the passes that run when it closes."""
+
+import numpy as np
+
+from ..shared.messages import State
+
+
+class SliceBuffer:
+    """The newest `capacity` tokens of a slice, as row ids.
+
+    A row can pass to another word while its tokens wait here. Searching the buffer at each eviction would
+    be slow, so each row remembers when it last changed hands, and older tokens are dropped on the way out.
+    """
+
+    def __init__(self, capacity: int, rows: int) -> None:
+        self._capacity = capacity
+        self._ids = np.zeros(capacity, np.int32)  # a ring: token t of the slice is at t % capacity
+        self._opens_document = np.zeros(capacity, bool)
+        self._held_since = np.zeros(rows, np.int64)
+        self._end = 0
+
+    def __len__(self) -> int:
+        return min(self._end, self._capacity)
+
+    def add(self, ids: np.ndarray, bounds: np.ndarray, fresh: np.ndarray) -> None:
+        self._held_since[fresh] = self._end
+        opens = np.zeros(len(ids) + 1, bool)
+        opens[bounds] = True
+        places = np.arange(self._end, self._end + len(ids))[-self._capacity :] % self._capacity
+        self._ids[places] = ids[-self._capacity :]
+        self._opens_document[places] = opens[:-1][-self._capacity :]
+        self._end += len(ids)
+
+    def part(self, index: int, parts: int) -> tuple[np.ndarray, np.ndarray]:
+        """The ids and document bounds in one of `parts` equal stretches."""
+        first = self._end - len(self)
+        times = np.arange(first + len(self) * index // parts, first + len(self) * (index + 1) // parts)
+        places = times % self._capacity
+        ids = self._ids[places]
+        ids[times < self._held_since[ids]] = -1
+        return ids, np.union1d(np.flatnonzero(self._opens_document[places]), [0, len(ids)])
+
+    def clear(self) -> None:
+        self._held_since[:] = self._end = 0
+
+    def state(self) -> State:
+        ids, bounds = self.part(0, 1)
+        return {"buffer_ids": ids, "buffer_bounds": bounds}
+
+    def restore(self, state: State) -> None:
+        self.clear()
+        self.add(state["buffer_ids"], state["buffer_bounds"], np.zeros(0, np.int64))

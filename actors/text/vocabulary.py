@@ -1,0 +1,127 @@
+"""The bounded vocabulary."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ..shared.messages import Lexicon, State
+from .words import Words
+
+# Stop words are found by frequency, so that any language works. A stop word has at least this share of
+# the text, and is among the most frequent words that together make up no more than half of it.
+_STOP_FREQUENCY = 1e-3
+_STOP_MASS = 0.5
+
+
+class Vocabulary:
+    """At most `capacity` words, each with a row, chosen by the Misra-Gries algorithm a batch at a time.
+
+    Every word has a credit, which its occurrences raise. When a batch brings more new words than there are
+    free rows, the words with the least credit lose, old or new, and the best loser's credit is taken from
+    everybody. So a word with more than 1 / (capacity + 1) of the recent text always has a row. A word whose
+    credit is spent keeps its row until another needs it.
+
+    >>> vocabulary = Vocabulary(capacity=2, half_life=1000)
+    >>> vocabulary.admit(Words.of(["a", "b"]), np.array([5, 1]))[0].tolist()
+    [0, 1]
+    >>> vocabulary.admit(Words.of(["c"]), np.array([3]))[0].tolist(), list(vocabulary.words)
+    ([1], ['a', 'c'])
+    """
+
+    def __init__(self, capacity: int, half_life: int, never_evict: Collection[str] = ()) -> None:
+        self._capacity = capacity
+        self._half_life = half_life
+        self._never_evict = Words.of(never_evict)
+        self.admissions = self.evictions = 0
+        self.words = Words.of([])  # by row
+        self._columns = {
+            "admitted": np.zeros(capacity, np.int64),
+            "in_slice": np.zeros(capacity, np.int64),
+            "decayed": np.zeros(capacity, np.float64),
+            "credit": np.zeros(capacity, np.float64),
+        }
+
+    def _column(self, name: str) -> np.ndarray:
+        return self._columns[name][: len(self.words)]
+
+    @property
+    def decayed(self) -> np.ndarray:
+        return self._column("decayed")
+
+    def admit(self, words: Words, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Count a batch's distinct words. Returns the row of each, or -1, and the rows that changed hands."""
+        for name in ("decayed", "credit"):
+            self._column(name)[:] *= 0.5 ** (counts.sum() / self._half_life)
+        rows = self.words.find(words)
+        known, newcomers = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        added = np.zeros(len(self.words), np.int64)
+        added[rows[known]] = counts[known]
+        for name in self._columns:
+            self._column(name)[:] += added
+
+        fresh = np.arange(len(self.words), min(len(self.words) + len(newcomers), self._capacity))
+        toll = 0.0
+        if len(fresh) < len(newcomers):
+            evicted, winners, toll = self._contest(words.take(newcomers), counts[newcomers])
+            rows[np.isin(rows, evicted, kind="table")] = -1
+            self.evictions += len(evicted)
+            newcomers, fresh = newcomers[winners], np.concatenate([evicted, fresh])
+
+        rows[newcomers] = fresh
+        self.admissions += len(fresh)
+        if len(fresh):
+            places = np.arange(max(len(self.words), fresh.max() + 1))
+            places[fresh] = len(self.words) + newcomers
+            self.words = (self.words + words).take(places)
+        for column in self._columns.values():
+            column[fresh] = counts[newcomers]
+        credit = self._column("credit")
+        np.maximum(credit - toll, 0, out=credit)
+        return rows.astype(np.int32), fresh
+
+    def start_from(self, words: Words, min_count: int) -> None:
+        """The words are shown from the start. They have no credit, so the last give way to any new word."""
+        self.words = words
+        self._column("admitted")[:] = min_count
+        self.decayed[:] = np.linspace(0.1, 0.05, len(words))
+
+    def _contest(self, words: Words, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """Returns the rows that lose their words, which of the newcomers win, and the best loser's credit."""
+        held = len(self.words)
+        credit = np.concatenate([self._column("credit"), counts])
+        credit[self.words.among(self._never_evict)] = np.inf
+        credit[held + words.among(self._never_evict)] = np.inf
+        excess = len(credit) - self._capacity
+        toll = float(np.partition(credit, excess - 1)[excess - 1])
+        # Among equal credits, which are mostly spent ones, the word used least of late goes first.
+        candidates = np.flatnonzero(credit <= toll)
+        recent = np.concatenate([self.decayed, counts])
+        losers = candidates[np.lexsort((recent[candidates], credit[candidates]))[:excess]]
+        winners = np.ones(len(words), bool)
+        winners[losers[losers >= held] - held] = False
+        return np.sort(losers[losers < held]), winners, toll
+
+    def frequent_rows(self) -> np.ndarray:
+        """The rows of the words so frequent that they count as stop words."""
+        total = self.decayed.sum()
+        rows = np.flatnonzero(self.decayed > _STOP_FREQUENCY * total)
+        rows = rows[np.argsort(-self.decayed[rows], kind="stable")]
+        return rows[np.cumsum(self.decayed[rows]) <= _STOP_MASS * total]
+
+    def lexicon(self, min_count: int, most: int | None = None) -> Lexicon:
+        admitted = self._column("admitted")
+        rows = np.flatnonzero(admitted >= min_count)
+        rows = rows[np.argsort(-admitted[rows], kind="stable")[:most]]
+        spellings = self.words.take(rows).spellings
+        return Lexicon(spellings, rows, self._column("in_slice")[rows], self.decayed[rows])
+
+    def start_slice(self) -> None:
+        self._column("in_slice")[:] = 0
+
+    def state(self) -> State:
+        return {"words": self.words.spellings} | {name: self._column(name).copy() for name in self._columns}
+
+    def restore(self, state: State) -> None:
+        self.words = Words.spelled(state["words"].tobytes())
+        for name in self._columns:
+            self._column(name)[:] = state[name]

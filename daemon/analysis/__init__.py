@@ -1,0 +1,1 @@
+"""The questions about change that a store can answer."""

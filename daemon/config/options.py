@@ -1,0 +1,63 @@
+"""The options of one run. Unlike the model's settings, they may differ from run to run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ...actors.shared.settings import setting
+
+
+@dataclass(frozen=True)
+class Options:
+    text_field: str = setting("text", "Field or column that holds the text; a.b looks inside a.")
+    time_field: str = setting("time", "Field or column that holds the date.")
+    format: Literal["auto", "jsonl", "csv", "tsv", "text", "parquet", "msgpack"] = setting(
+        "auto", "Format of the input; auto goes by a file's extension or a message's start."
+    )
+    encoding: str = setting("", "Encoding of the files, if not UTF-8 or marked by a byte-order mark.")
+    date_order: Literal["auto", "dmy", "mdy"] = setting(
+        "auto", "How to read 01/02/2020; auto stops if the choice would change the slice."
+    )
+    where: tuple[str, ...] = setting((), "Learn only records with FIELD=VALUE. Any one of a field's will do.")
+    since: str = setting("", "Learn only records of this date or later.")
+    until: str = setting("", "Learn only records up to the end of this year, month, day or second.")
+    sample: float = setting(1.0, "Learn only this fraction of the records.", low=1e-9, high=1)
+    late: Literal["refuse", "learn"] = setting(
+        "refuse", "What to do with files that predate the open slice; learn puts them in that slice."
+    )
+    allow_future: bool = setting(False, "Accept records dated more than a day ahead.")
+    schedule: Literal["constant", "decay", "emphasis"] = setting(
+        "constant", "For files: scale the rate by the share of all text that is left, or that has been read."
+    )
+    init_vectors: str = setting("", "A file in word2vec's format, for a new store to start from.")
+    overwrite: bool = setting(False, "Start the store afresh.")
+    watch: tuple[str, ...] = setting((), "A word that is never evicted. The store keeps the last list given.")
+    learners: int = setting(0, "Learner actors; 0 means one for each core. Never changes the result.", low=0)
+    progress: bool = setting(True, "Show a progress bar on standard error.")
+
+    checkpoint_seconds: float = setting(5.0, "Least time between checkpoints.", low=0)
+    keep_snapshots: int = setting(0, "Delete all but the newest so many snapshots; 0 keeps all.", low=0)
+    keep_checkpoints: int = setting(2, "Checkpoints to keep.", low=1, high=100)
+    keep_rejects_mb: float = setting(100.0, "Megabytes of bad records to keep; the oldest go first.", low=0)
+
+    token_file: str = setting("", "File with the token that socket clients must send; or set DRIFTVEC_TOKEN.")
+    kafka_option: tuple[str, ...] = setting((), "A librdkafka setting, as KEY=VALUE.")
+    kafka_config: str = setting(
+        "", "File of librdkafka settings, a KEY=VALUE on each line. Use it for secrets."
+    )
+    kafka_reset: Literal["refuse", "earliest", "latest"] = setting(
+        "refuse", "Where to read on if a partition ends before the store's position in it."
+    )
+    partition_idle_seconds: float = setting(
+        10.0, "Silence after which slices stop waiting for a Kafka partition.", low=0
+    )
+
+    address: str = setting("", "HOST:PORT of a Ray cluster to join, or auto; by default Ray is embedded.")
+    name: str = setting("driftvec", "The daemon's Ray namespace, and its Kafka group.")
+    client_port: int = setting(
+        0, "Port for Ray Client, when Ray is embedded; 0 means none.", low=0, high=65535
+    )
+    client_host: str = setting("127.0.0.1", "Address on which Ray Client is served.")
+    metrics_port: int = setting(
+        0, "Port for /metrics, /healthz and /readyz; 0 means none.", low=0, high=65535
+    )
+    metrics_host: str = setting("127.0.0.1", "Address on which the metrics are served.")

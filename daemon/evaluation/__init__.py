@@ -1,0 +1,1 @@
+"""Scoring a store against test sets, by the papers' measures."""

@@ -1,0 +1,122 @@
+"""The papers' measures: cross-time alignment and word similarity."""
+
+import csv
+import logging
+import math
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..config.small_files import read_small_file
+from ..errors import DriftvecError
+from ..store.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+FindRow = Callable[[Snapshot, str], int | None]
+Item = TypeVar("Item")
+
+_TOP = 10
+_MAX_LINES_ABOVE_DATA = 10
+_DATED_WORD = re.compile(r"(.+?)-([0-9]{4}(?:-[0-9]{2}){0,2}(?:[Tt][0-9]{2}:[0-9]{2})?)")
+
+
+def alignment(
+    path: Path, slices: list[str], snapshot_at: Callable[[str], Snapshot], find_row: FindRow
+) -> dict[str, Any]:
+    """For each line `a-SLICE1,b-SLICE2`, rank the words of SLICE2 by cosine to a's vector in SLICE1.
+
+    A pair scores 1 / rank of b within the top 10, and 0 if b is not there or the store lacks a word or slice.
+    A model that never moves gets the pairs with a = b right, so the changed pairs are also scored apart.
+    """
+    pairs = _read(path, _dated_pair, "two words with their slices, such as bush-1990,obama-2015")
+    if not any(start in slices and end in slices for _, start, _, end in pairs):
+        raise DriftvecError(
+            f"no pair in {path} names two slices of this store, which has {', '.join(slices[-3:])}"
+        )
+    ranks = np.full(len(pairs), math.inf)
+    for place, (word, start, answer, end) in sorted(enumerate(pairs), key=lambda item: item[1][3]):
+        if start in slices and end in slices:
+            source, target = snapshot_at(start), snapshot_at(end)
+            row, answer_row = find_row(source, word), find_row(target, answer)
+            if row is not None and answer_row is not None:
+                cosines = target.cosines(source.unit(row))
+                ranks[place] = np.count_nonzero(cosines >= cosines[answer_row])
+    scores = np.where(ranks <= _TOP, 1 / ranks, 0)
+    changed = np.array([word.casefold() != answer.casefold() for word, _, answer, _ in pairs])
+    return {
+        "file": str(path),
+        "pairs": len(pairs),
+        "missing": int(np.isinf(ranks).sum()),
+        "mrr": float(scores.mean()),
+        **{f"mp@{k}": float((ranks <= k).mean()) for k in (1, 3, 5, 10)},
+        "changed_pairs": int(changed.sum()),
+        "changed_mrr": float(scores[changed].mean()) if changed.any() else None,
+    }
+
+
+def similarity(path: Path, snapshot: Snapshot, find_row: FindRow) -> dict[str, Any]:
+    """Spearman's correlation of cosines with people's scores, over the pairs whose words the snapshot has."""
+    pairs = _read(path, _scored_pair, "two words and a score")
+    rows = [(find_row(snapshot, first), find_row(snapshot, second), score) for first, second, score in pairs]
+    known = [
+        (float(snapshot.unit(first) @ snapshot.unit(second)), score)
+        for first, second, score in rows
+        if first is not None and second is not None
+    ]
+    return {
+        "file": str(path),
+        "slice": snapshot.name,
+        "pairs": len(pairs),
+        "missing": len(pairs) - len(known),
+        "spearman": _spearman(np.array(known).reshape(-1, 2)),
+    }
+
+
+def _spearman(values: np.ndarray) -> float | None:
+    """None if either column is constant."""
+    ranks = []
+    for column in values.T:
+        _, places, ties = np.unique(column, return_inverse=True, return_counts=True)
+        if len(ties) < 2:
+            return None
+        ranks.append((ties.cumsum() - ties / 2)[places])
+    return float(np.corrcoef(ranks)[0, 1])
+
+
+def _dated_pair(cells: list[str]) -> tuple[str, str, str, str] | None:
+    found = [_DATED_WORD.fullmatch(cell) for cell in cells[:2]]
+    if len(found) == 2 and found[0] and found[1]:
+        return found[0][1], found[0][2].upper(), found[1][1], found[1][2].upper()
+    return None
+
+
+def _scored_pair(cells: list[str]) -> tuple[str, str, float] | None:
+    if len(cells) == 3 and re.fullmatch(
+        r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?", cells[2]
+    ):
+        return cells[0], cells[1], float(cells[2].replace(",", "."))
+    return None
+
+
+def _read(path: Path, parse: Callable[[list[str]], Item | None], form: str) -> list[Item]:
+    """Lines before the first pair are a title or a header. After it, every line must be a pair."""
+    lines = read_small_file(path, str(path)).splitlines()
+    items: list[Item] = []
+    for number, line in enumerate(lines, 1):
+        if line.startswith("# ") or not line.strip('\t ;,|"'):
+            continue
+        splits = (next(csv.reader([line[:1000]], delimiter=mark, skipinitialspace=True)) for mark in "\t;|, ")
+        parsed = (parse([cell.strip() for cell in cells if cell.strip()]) for cells in splits)
+        if item := next(filter(None, parsed), None):
+            items.append(item)
+        elif items or number > _MAX_LINES_ABOVE_DATA:
+            raise DriftvecError(f"{path}, line {number}: expected {form}, not {line[:80]!r}")
+        else:
+            log.warning("%s, line %s is taken for a header: %r", path, number, line[:80])
+    if not items:
+        raise DriftvecError(f"{path} has no line with {form}")
+    return items

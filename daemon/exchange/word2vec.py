@@ -1,0 +1,90 @@
+"""Vectors in word2vec's formats, for a store to start from."""
+
+import contextlib
+import logging
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from ...actors.shared.messages import State
+from ...actors.shared.settings import Settings
+from ...actors.shared.tokenizer import Tokenizer
+from ..errors import DriftvecError
+from ..sources.files.paths import open_bytes
+
+log = logging.getLogger(__name__)
+
+_LONGEST_LINE = 1 << 16
+_LONGEST_WORD = 4096
+_LENGTH = 4.0  # the median vector is scaled to this, about the length of a learned one
+
+
+def dimension(path: Path) -> int:
+    with contextlib.closing(_entries(path)) as entries:
+        for _, vector in entries:
+            return len(vector)
+    raise DriftvecError(f"{path} holds no vectors")
+
+
+def read_vectors(path: Path, settings: Settings) -> State:
+    """The first words that fit the vocabulary, as the tokenizer spells them. Of two alike, the first."""
+    tokenizer, found = Tokenizer.of(settings), {}
+    with contextlib.closing(_entries(path)) as entries:
+        for name, vector in entries:
+            if len(words := tokenizer.words(name)) == 1:
+                found.setdefault(words[0], vector)
+            if len(found) == settings.max_vocab:
+                break
+    if not found:
+        raise DriftvecError(f"{path} has no word that the tokenizer would find")
+    log.info("Starting from %s words of %s", f"{len(found):,}", path)
+    spellings = np.frombuffer(" ".join(found).encode(), np.uint8)
+    vectors = np.array(list(found.values()), np.float32)
+    vectors *= _LENGTH / (np.median(np.sqrt(np.einsum("wd,wd->w", vectors, vectors, dtype=float))) or 1)
+    return {"words": spellings, "vectors": vectors}
+
+
+def _entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:
+    """Binary if `bin` is in the name's extensions. Text may lack the header, as GloVe's does."""
+    with open_bytes(path) as stream:
+        first = stream.readline(_LONGEST_LINE).removeprefix(b"\xef\xbb\xbf")
+        cells = first.split()
+        has_header = len(cells) == 2 and all(cell.isdigit() for cell in cells)
+        count, dim = map(int, cells) if has_header else (None, len(cells) - 1)
+        if not 0 < dim < _LONGEST_LINE:
+            raise DriftvecError(f"{path} must start with its number of words and their dimension")
+        is_binary = has_header and ".bin" in (suffix.lower() for suffix in path.suffixes)
+        number = 0
+        try:
+            for word, vector in (
+                _binary(stream, dim) if is_binary else _text(stream, dim, [first] * (not count))
+            ):
+                if len(vector) != dim or not np.isfinite(vector).all():
+                    raise ValueError
+                number += 1
+                yield word.decode(errors="replace"), vector
+        except ValueError:
+            raise DriftvecError(
+                f"{path}, entry {number + 1}: expected a word and {dim} finite numbers. "
+                "A file in word2vec's binary format must be named .bin, and a text file must not"
+            ) from None
+        if count and number < count:
+            raise DriftvecError(f"{path} is cut short: it has {number:,} of its {count:,} words")
+
+
+def _text(stream: IO[bytes], dim: int, lines: list[bytes]) -> Iterator[tuple[bytes, np.ndarray]]:
+    while line := lines.pop() if lines else stream.readline(_LONGEST_LINE):
+        if cells := line.split():
+            yield b"_".join(cells[:-dim]), np.array(cells[1:][-dim:], np.float32)
+
+
+def _binary(stream: IO[bytes], dim: int) -> Iterator[tuple[bytes, np.ndarray]]:
+    word = b""
+    while byte := stream.read(1):
+        if byte == b" ":
+            yield word.strip(), np.frombuffer(stream.read(4 * dim), "<f4")
+            word = b""
+        elif len(word := word + byte) > _LONGEST_WORD:
+            raise ValueError

@@ -1,0 +1,1 @@
+"""From one record of any source to a dated document."""

@@ -1,0 +1,85 @@
+"""Which records a run wants: --where, --since, --until and --sample."""
+
+import functools
+import hashlib
+import json
+import re
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from ..config.options import Options
+from ..errors import DriftvecError
+from ..slices import EARLIEST, LATEST, SliceLength
+from .dates import readings
+from .fields import field, folded
+
+_PERIODS = {"y": r"[0-9]{4}", "mo": r"[0-9]{6}|[0-9]{4}\W[0-9]{1,2}|(\w+|[0-9]{1,2})\W+[0-9]{4}"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    where: tuple[tuple[str, str], ...] = ()  # any of a field's values will do, and every field must match
+    since: int = EARLIEST
+    until: int = LATEST  # the last second that is wanted
+    sample: float = 1.0
+
+    @classmethod
+    def of(cls, options: Options) -> "Selection":
+        if bad := [text for text in options.where if not text.partition("=")[0].strip() or "=" not in text]:
+            raise DriftvecError(f"--where {bad[0]!r} must be FIELD=VALUE, such as lang=en")
+        where = {(folded(name), folded(value)) for name, value in (t.split("=", 1) for t in options.where)}
+        since = _time(options.since, "--since", options) if options.since else EARLIEST
+        until = _end(options.until, _time(options.until, "--until", options)) if options.until else LATEST
+        if since > until:
+            raise DriftvecError(f"--since {options.since} is after --until {options.until}")
+        return cls(tuple(sorted(where)), since, until, options.sample)
+
+    @functools.cached_property
+    def key(self) -> str:
+        """How a checkpoint names it: empty for the selection of everything."""
+        return "" if self == Selection() else json.dumps(astuple(self))
+
+    @staticmethod
+    def from_key(key: str) -> "Selection":
+        if not key:
+            return Selection()
+        where, *rest = json.loads(key)
+        return Selection(tuple(map(tuple, where)), *rest)
+
+    def matches(self, record: Any) -> bool:
+        """Whatever the letter case. A list matches if any of its items does. Bare text has no fields."""
+        if not self.where:
+            return True
+        found = {name for name, value in self.where if value in _spellings(field(record, name))}
+        return all(name in found for name, _ in self.where)
+
+    def keeps(self, time: int, text: bytes) -> bool:
+        """The sample goes by the text, so it is the same in every run, and within any larger sample."""
+        if not self.since <= time <= self.until:
+            return False
+        return self.sample == 1 or int.from_bytes(hashlib.sha256(text).digest()[:6]) < self.sample * 2**48
+
+
+def _spellings(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    whole = (int(item) if isinstance(item, float) and item.is_integer() else item for item in items)
+    return [folded("" if item is None else str(item)) for item in whole]
+
+
+def _time(text: str, flag: str, options: Options) -> int:
+    try:
+        time, *others = readings(text, options.date_order)
+    except ValueError as error:
+        raise DriftvecError(f"{flag} {text!r} is not a date: {error}") from None
+    if others:
+        raise DriftvecError(f"{flag} {text!r} may have its day or its month first. Write it as YYYY-MM-DD")
+    return time
+
+
+def _end(text: str, start: int) -> int:
+    """A year, a month or a day is taken whole."""
+    if ":" in text or (re.fullmatch(r"[0-9.]{9,}", text) and text.count(".") < 2):
+        return start
+    unit = next((unit for unit, form in _PERIODS.items() if re.fullmatch(form, text.strip())), "d")
+    after = SliceLength(1, unit).after(start)
+    return after - 1 if after > start else LATEST

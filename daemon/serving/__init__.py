@@ -1,0 +1,1 @@
+"""Answering questions for other processes, through Ray Client."""

@@ -1,0 +1,80 @@
+"""Starting the query actor and, on an embedded Ray, the server through which Ray Client reaches it."""
+
+import contextlib
+import logging
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from ..config.options import Options
+from ..errors import TransientError
+from . import client_server
+from .actor import ACTOR_NAME, Query
+
+log = logging.getLogger(__name__)
+
+# The actor of a daemon that was killed takes a moment to go.
+_NAME_SECONDS = 10
+
+
+@contextlib.contextmanager
+def serving_queries(store: Path, options: Options) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        stack.callback(ray.kill, _start_actor(store, options.name))
+        if options.client_port:
+            is_done = threading.Event()
+            thread = threading.Thread(target=_keep_serving, args=[options, is_done], daemon=True)
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(is_done.set)
+        yield
+
+
+def _start_actor(store: Path, namespace: str) -> Any:
+    actor_class: Any = ray.remote(Query).options(
+        name=ACTOR_NAME,
+        namespace=namespace,
+        num_cpus=0,
+        max_restarts=-1,
+        max_task_retries=3,
+        max_concurrency=4,
+        enable_task_events=False,
+        # Only this node can see the store.
+        scheduling_strategy=NodeAffinitySchedulingStrategy(
+            ray.get_runtime_context().get_node_id(), soft=False
+        ),
+    )
+    deadline = time.monotonic() + _NAME_SECONDS
+    while time.monotonic() < deadline:
+        with contextlib.suppress(ValueError):
+            return actor_class.remote(str(store.absolute()))
+        time.sleep(0.5)
+    raise TransientError(f"another daemon on this cluster is named {namespace}. Give this one another --name")
+
+
+def _keep_serving(options: Options, is_done: threading.Event) -> None:
+    address = ray.get_runtime_context().gcs_address
+    command = [
+        sys.executable,
+        "-m",
+        client_server.__name__,
+        address,
+        options.client_host,
+        str(options.client_port),
+    ]
+    while not is_done.is_set():
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+        ) as server:
+            while server.poll() is None and not is_done.wait(0.2):
+                pass
+            server.kill()
+        if not is_done.wait(1):
+            log.warning("The Ray Client server has died. Starting it again")

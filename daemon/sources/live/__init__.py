@@ -1,0 +1,1 @@
+"""Streams as a source: standard input, a socket and Kafka."""

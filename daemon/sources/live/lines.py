@@ -1,0 +1,120 @@
+"""Lines that pass through the journal: what standard input and the socket have in common."""
+
+import math
+import os
+import select
+import threading
+import time
+
+from ...store.journal import Journal, Line
+from .feed import MAX_MESSAGE_BYTES, Lane, Message
+
+JOURNAL = "journal"
+READ_BYTES = 1 << 20
+_EXCERPT_BYTES = 1000
+
+
+class LineSplitter:
+    """Cuts a stream of bytes into numbered lines. Of an oversized line it keeps only the start."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._rest = bytearray()
+        self._is_oversized = False
+
+    def feed(self, data: bytes) -> list[Line]:
+        """Empty data is the end of the stream, which also ends its last line."""
+        *ended, rest = (data or b"\n" * bool(self._rest)).split(b"\n")
+        lines, now = [], time.time()
+        for content in ended:
+            self._extend(content)
+            self.count += 1
+            lines.append(Line(self.count, now, self._is_oversized, bytes(self._rest)))
+            self._rest.clear()
+            self._is_oversized = False
+        self._extend(rest)
+        return lines
+
+    def _extend(self, content: bytes) -> None:
+        if not self._is_oversized:
+            self._rest += content
+            if len(self._rest) > MAX_MESSAGE_BYTES:
+                self._is_oversized = True
+                del self._rest[_EXCERPT_BYTES:]
+
+
+class JournalFeed:
+    """Reads the journal. A subclass fills it."""
+
+    name = JOURNAL
+    is_reachable = True
+
+    def __init__(self, label: str, journal: Journal) -> None:
+        self.label, self._journal = label, journal
+        self.lanes = {0: Lane(label)}
+        self.fetched_until = -math.inf
+        self.has_ended = False
+        self._is_filled = False
+
+    def seek(self, offsets: dict[int, int]) -> None:
+        self.lanes[0].queue.clear()
+        self._journal.seek(offsets.get(0, 0))
+        self.lanes[0].unfetched = self._journal.unread_bytes
+        self.has_ended = False
+
+    def poll(self, timeout: float) -> int:
+        lane, now, was_filled = self.lanes[0], time.time(), self._is_filled
+        if not lane.queue:
+            lane.queue.extend(
+                Message(line.number, resume, line.arrival, line.arrival, line.is_oversized, line.content)
+                for resume, line in self._journal.read(READ_BYTES, 0 if was_filled else timeout)
+            )
+        lane.unfetched = self._journal.unread_bytes
+        if not lane.unfetched:
+            self.fetched_until, self.has_ended = now, was_filled
+        return 0
+
+    def release(self, newest: dict[int, int], oldest: dict[int, int]) -> None:
+        self._journal.trim(oldest.get(0, 0))
+
+    def stop(self) -> None:
+        self._journal.stop_appends()
+        self._is_filled = True
+
+    def close(self) -> None:
+        self._journal.close()
+
+
+class StandardInput(JournalFeed):
+    def __init__(self, journal: Journal, descriptor: int = 0) -> None:
+        super().__init__("standard input", journal)
+        self._is_stopping, self._error = False, None
+        self._thread = threading.Thread(target=self._copy, args=[descriptor], daemon=True)
+        self._thread.start()
+
+    def _copy(self, descriptor: int) -> None:
+        splitter = LineSplitter()
+        try:
+            while not self._is_stopping:
+                if select.select([descriptor], [], [], 0.1)[0]:
+                    data = os.read(descriptor, READ_BYTES)
+                    lines = splitter.feed(data)
+                    if (lines and not self._journal.append(lines)) or not data:
+                        break
+        except OSError as error:
+            self._error = error
+        self._is_filled = True
+
+    def poll(self, timeout: float) -> int:
+        if self._error:
+            raise self._error
+        return super().poll(timeout)
+
+    def stop(self) -> None:
+        # What has been taken from a pipe cannot be put back, so the thread finishes its write.
+        self._is_stopping = True
+
+    def close(self) -> None:
+        self._is_stopping = True
+        super().close()
+        self._thread.join()

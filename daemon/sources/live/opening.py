@@ -1,0 +1,81 @@
+"""From the names on a command line to sources."""
+
+import contextlib
+import os
+import re
+import socket
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ...config.options import Options
+from ...errors import DriftvecError
+from ...store.journal import Journal
+from . import tcp
+from .feed import Feed
+from .lines import JOURNAL, StandardInput
+
+STANDARD_INPUT = "-"
+
+
+def _scheme(name: object) -> str:
+    if not isinstance(name, str):
+        return ""
+    found = re.match(r"([A-Za-z][A-Za-z0-9+]*)://", name)
+    return found[1].lower() if found else STANDARD_INPUT * (name == STANDARD_INPUT)
+
+
+def split_live(names: Iterable[Any]) -> tuple[list[str], str]:
+    """The files, folders and globs, and the live source if there is one."""
+    files, live = [], []
+    for name in names:
+        if _scheme(name) not in ("", STANDARD_INPUT, "tcp", "kafka"):
+            raise DriftvecError(f"{_scheme(name)}:// is no source. Name files, -, tcp:// or kafka://")
+        (live if _scheme(name) else files).append(os.fspath(name))
+    if len(live) > 1:
+        raise DriftvecError(f"a run takes one live source, and {len(live)} were given")
+    return files, "".join(live)
+
+
+class LiveInput:
+    """A live source in two steps, so that a mistake in it is found before the store is touched."""
+
+    def __init__(self, name: str, options: Options, stack: contextlib.ExitStack) -> None:
+        self._stack, scheme = stack, _scheme(name)
+        self._feed: Feed | None = None
+        self._socket: socket.socket | None = None
+        if options.format in ("csv", "tsv", "parquet") or (options.format == "msgpack" and scheme != "kafka"):
+            raise DriftvecError(f"{name} cannot be read as {options.format}. Send JSON records or bare text")
+        if options.schedule != "constant":
+            raise DriftvecError(f"--schedule {options.schedule} needs the input's length, so it is for files")
+        if scheme == "kafka":
+            from .kafka.feed import KafkaFeed
+
+            self._feed = stack.enter_context(contextlib.closing(KafkaFeed(name, options)))
+        elif scheme == "tcp":
+            self._token = _token(options)
+            self._socket = stack.enter_context(tcp.bind(name, self._token))
+
+    def open(self, store: Path, positions: dict[str, Any]) -> Feed:
+        if self._feed:
+            return self._feed
+        journal = Journal(store, journal_offset(positions))
+        feed = tcp.Listener(self._socket, self._token, journal) if self._socket else StandardInput(journal)
+        return self._stack.enter_context(contextlib.closing(feed))
+
+
+def journal_offset(positions: dict[str, Any]) -> int:
+    return dict(positions.get(JOURNAL, {}).get("offsets", [])).get(0, 0)
+
+
+def _token(options: Options) -> bytes:
+    if not options.token_file:
+        token = os.environb.get(b"DRIFTVEC_TOKEN", b"").strip()
+    else:
+        with Path(options.token_file).expanduser().open("rb") as file:
+            token = file.read(2 * tcp.MAX_TOKEN_BYTES).removeprefix(b"\xef\xbb\xbf").strip()
+        if not token:
+            raise DriftvecError(f"--token-file {options.token_file} is empty")
+    if len(token) > tcp.MAX_TOKEN_BYTES or re.search(rb"[\0\r\n]", token):
+        raise DriftvecError(f"the token must be one line of UTF-8, of at most {tcp.MAX_TOKEN_BYTES} bytes")
+    return token

@@ -1,0 +1,86 @@
+"""How far in time a live stream has come."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from statistics import median_low
+from typing import Any
+
+from ...slices import SliceLength
+from .feed import Lane
+
+# A stream has come as far as the median of its last timestamps, so a few strays do not move it. Fewer have
+# a say once it has nothing more to deliver, because then the documents that wait would get no further votes.
+_BUSY_VOTES, _QUIET_VOTES = 101, 9
+# A stream's very first documents get this long to be joined by others.
+_FIRST_VOTE_SECONDS = 1.0
+# Documents are current if they come within a minute of their date, or on the same day and in the same slice.
+_CURRENT_SECONDS, _DAY = 60, 86400
+_CLOCK_GRACE_SECONDS = 1.0
+
+
+def _newest(items: deque[Any], count: int) -> Iterable[Any]:
+    return islice(reversed(items), count)
+
+
+class Watermark:
+    def __init__(self, length: SliceLength, state: Mapping[str, Any] | None) -> None:
+        self._length = length
+        self._by_lane: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=_BUSY_VOTES))
+        self._recent: deque[tuple[int, float]] = deque(maxlen=_BUSY_VOTES)  # time and arrival, of any lane
+        self._busy_marks: dict[int, float] = {}
+        if state:
+            self._recent.extend(state["recent"])
+            for lane, times in state["lanes"]:
+                self._by_lane[lane].extend(times)
+
+    def state(self) -> dict[str, Any]:
+        lanes = [[lane, list(times)] for lane, times in self._by_lane.items()]
+        return {"recent": list(self._recent), "lanes": lanes}
+
+    def note(self, lane: int, time: int, arrival: float) -> None:
+        self._by_lane[lane].append(time)
+        self._recent.append((time, arrival))
+        self._busy_marks.pop(lane, None)
+
+    def of_lane(self, lane: int, is_behind: bool = True) -> float:
+        times = self._by_lane[lane]
+        if not is_behind:
+            return median_low(_newest(times, _QUIET_VOTES)) if times else math.inf
+        if lane not in self._busy_marks:
+            self._busy_marks[lane] = median_low(times) if len(times) == _BUSY_VOTES else -math.inf
+        return self._busy_marks[lane]
+
+    def by_documents(self, lanes: Mapping[int, Lane], now: float, is_quiet: bool) -> float:
+        """The time that the stream as a whole, and each of its active lanes, has reached."""
+        votes = _QUIET_VOTES if is_quiet else _BUSY_VOTES
+        if len(self._recent) < votes and not (
+            is_quiet and self._recent and now - self._recent[0][1] >= _FIRST_VOTE_SECONDS
+        ):
+            return -math.inf
+        active = (
+            self.of_lane(number, lane.is_behind)
+            for number, lane in lanes.items()
+            if lane.is_behind or lane.active_until > now
+        )
+        return min([self.time(votes), *active])
+
+    def by_clock(self, read_until: float) -> float:
+        """The time reached by a stream that has been read up to `read_until`, unless it is a backfill."""
+        if not self._recent:
+            return -math.inf
+        last = list(_newest(self._recent, _QUIET_VOTES))
+        if 2 * sum(self._is_current(*document) for document in last) <= len(last):
+            return -math.inf
+        delay = median_low(arrival - time for time, arrival in last)
+        return read_until - min(max(delay, 0), _CURRENT_SECONDS) - _CLOCK_GRACE_SECONDS
+
+    def time(self, votes: int = _QUIET_VOTES) -> float:
+        """The date of the last documents."""
+        return median_low(time for time, _ in _newest(self._recent, votes)) if self._recent else math.inf
+
+    def _is_current(self, time: int, arrival: float) -> bool:
+        return arrival - time <= _CURRENT_SECONDS or (
+            arrival - time <= _DAY and self._length.start(time) == self._length.start(int(arrival))
+        )

@@ -1,0 +1,163 @@
+"""The Kafka feed against brokers that speak the real protocol, without learning."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from confluent_kafka import Consumer, TopicPartition
+
+from driftvec.daemon import DriftvecError
+from driftvec.daemon.config.options import Options
+from driftvec.daemon.slices import SliceLength
+from driftvec.daemon.sources.live.kafka.feed import KafkaFeed
+from driftvec.daemon.sources.live.kafka.survey import Surveyor
+from driftvec.daemon.sources.live.source import LiveSource
+from harness import Kafka, wait_for
+from support import cannot_run
+
+YEAR = SliceLength.parse("1y")
+
+
+def records(*years):
+    return [json.dumps({"time": year, "text": str(year)}).encode() for year in years]
+
+
+@contextlib.contextmanager
+def consuming(url, scratch, position=None, **options):
+    options = Options(**{"partition_idle_seconds": 0.5} | options)
+    with contextlib.closing(KafkaFeed(url, options)) as feed:
+        source = LiveSource(feed, options, YEAR, scratch)
+        source.seek(position, None)
+        yield source
+
+
+def read(source, count):
+    batches = []
+    wait_for(
+        lambda: batches.append(source.next_batch(10_000)) or sum(b.documents for b in batches) >= count, 60
+    )
+    return [(YEAR.name(batch.slice), text.decode()) for batch in batches for text in batch.texts], batches
+
+
+@pytest.fixture
+def mock():
+    if "DRIFTVEC_TEST_KAFKA" in os.environ:
+        cannot_run("needs the mock brokers")
+
+
+def test_partitions_are_merged_by_time_and_the_position_is_the_checkpoints(tmp_path):
+    kafka = Kafka()
+    kafka.send(records(*[2000] * 2000, *[2001] * 200), partition=0)
+    kafka.send([None, *records(*[2000] * 10, *[2001] * 2000)], partition=2)
+    with consuming(kafka.url, tmp_path) as source:
+        learned, _ = read(source, 4210)
+        assert all(name == text for name, text in learned)
+        position, rejects = source.mark()
+        assert not list(rejects)
+        kafka.send([b"dated by its record"], timestamp=1_020_000_000_000)
+        source.release(position, position)
+        consumer = Consumer({"bootstrap.servers": kafka.brokers, "group.id": "driftvec"})
+        wait_for(lambda: consumer.committed([TopicPartition(kafka.topic, 0)], 10)[0].offset == 2200)
+        consumer.close()
+    with consuming(kafka.url, tmp_path, position | {"watermark": None}) as source:
+        assert read(source, 1)[0] == [("2002", "dated by its record")]
+
+
+def test_text_lost_to_retention_is_counted(tmp_path, mock, caplog):
+    kafka = Kafka()
+    for _ in range(12):
+        kafka.send([b"word " * 20_000] * 8, partition=1)
+    with consuming(kafka.url, tmp_path, {"offsets": [[1, 3]]}) as source:
+        batches = []
+        wait_for(
+            lambda: (
+                batches.append(source.next_batch(10**7)) or sum(b.lost + b.accepted for b in batches) == 93
+            )
+        )
+    assert sum(batch.lost for batch in batches) > 30
+    assert "deleted before they were read" in caplog.text
+
+
+def test_a_topic_that_is_shorter_than_the_position_is_refused_unless_told(tmp_path):
+    kafka = Kafka()
+    kafka.send(records(2000), partition=0)
+    position = {"offsets": [[0, 50]]}
+    with (
+        consuming(kafka.url, tmp_path, position) as source,
+        pytest.raises(DriftvecError, match="--kafka-reset"),
+    ):
+        read(source, 1)
+    with consuming(kafka.url, tmp_path, position, kafka_reset="earliest") as source:
+        assert read(source, 1)[0] == [("2000", "2000")]
+
+
+BROKER = """
+import sys
+from harness import Kafka
+kafka = Kafka()
+print(kafka.url, flush=True)
+for line in sys.stdin.buffer:
+    kafka.send([line])
+"""
+
+
+def test_a_broker_outage_is_seen_and_outlasted(tmp_path, mock):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen([sys.executable, "-c", BROKER], env=environment, **pipes) as broker:
+        try:
+            with consuming(broker.stdout.readline().decode().strip(), tmp_path) as source:
+                broker.stdin.write(b"before\n")
+                assert read(source, 1)[0][0][1] == "before"
+                broker.send_signal(signal.SIGSTOP)
+                wait_for(lambda: not source.next_batch(100).reading.is_reachable)
+                broker.send_signal(signal.SIGCONT)
+                broker.stdin.write(b"after\n")
+                assert [text for _, text in read(source, 1)[0]] == ["after"]
+        finally:
+            broker.kill()
+
+
+def test_settings_reach_librdkafka_and_secrets_reach_no_message(tmp_path, caplog):
+    kafka, file = Kafka(), tmp_path / "kafka.properties"
+    file.write_text(
+        "# SASL\nsecurity.protocol = SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n"
+        "sasl.username=u1x\nsasl.password=hunter2\n"
+    )
+    with consuming(
+        kafka.url, tmp_path, kafka_config=str(file), kafka_option=("debug=conf,security",)
+    ) as source:
+        wait_for(lambda: source.next_batch(10) and "SASL" in caplog.text)
+    assert "hunter2" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("url", "option", "message"),
+    [
+        ("kafka://127.0.0.1:9", "client.id=x", "must be kafka://"),
+        ("kafka://me:hunter2@127.0.0.1:9/t", "client.id=x", "no credentials"),
+        ("kafka://127.0.0.1:9/t", "hunter2", "not KEY=VALUE"),
+        ("kafka://127.0.0.1:9/t", "sasl.pasword=hunter2", "sasl.pasword"),
+        ("kafka://127.0.0.1:9/t", "enable.auto.commit=true", "itself"),
+    ],
+)
+def test_a_mistake_is_named_without_the_secret(url, option, message):
+    with pytest.raises(DriftvecError, match=message) as error:
+        KafkaFeed(url, Options(kafka_option=(option,)))
+    assert "hunter2" not in str(error.value)
+
+
+def test_since_seeks_where_the_broker_can_and_filters_the_rest(tmp_path, monkeypatch):
+    kafka = Kafka()
+    kafka.send(records(2000, 2000, 2000, 2001, 2001), 0)
+    with consuming(kafka.url, tmp_path, since="2001") as source:
+        texts, batches = read(source, 2)
+    assert (texts[0][1], sum(batch.skipped for batch in batches)) == ("2001", 3)
+    # The mock brokers cannot search by time, so here the test answers in their place.
+    monkeypatch.setattr(Surveyor, "_start", lambda self, number, end: min(2, end))
+    with consuming(kafka.url, tmp_path, since="2001") as source:
+        assert sum(batch.skipped for batch in read(source, 2)[1]) == 1

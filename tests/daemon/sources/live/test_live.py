@@ -1,0 +1,169 @@
+"""The rules of time on a live stream, with a feed whose lanes and clock the test sets."""
+
+import json
+import math
+import time
+from datetime import UTC, datetime
+
+import msgpack
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from driftvec.daemon.config.options import Options
+from driftvec.daemon.slices import SliceLength
+from driftvec.daemon.sources.live import source as live_source
+from driftvec.daemon.sources.live.feed import Lane, Message
+
+YEAR = SliceLength.parse("1y")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_tick():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(live_source, "TICK_SECONDS", 0.02)
+        yield
+
+
+class Stream:
+    name = label = "stream"
+
+    def __init__(self, scratch, length=YEAR, **options):
+        self.lanes, self.sent = {}, {}
+        self.is_reachable, self.has_ended, self.fetched_until = True, False, time.time()
+        self.length, self.open, self.learned, self.late = length, None, [], 0
+        self.source = live_source.LiveSource(self, Options(**options), length, scratch)
+        self.source.seek(None, None)
+
+    def seek(self, offsets):
+        for number, lane in self.lanes.items():
+            lane.queue.clear()
+            lane.queue.extend(self.sent[number][offsets.get(number, 0) :])
+
+    def poll(self, timeout):
+        return 0
+
+    def put(self, content, lane=0, at=None):
+        sent, at = self.sent.setdefault(lane, []), at or time.time() - 2
+        sent.append(Message(len(sent), len(sent) + 1, at, at, False, content))
+        self.lanes.setdefault(lane, Lane(f"lane {lane}")).queue.append(sent[-1])
+
+    def years(self, *years, lane=0):
+        for year in years:
+            self.put(json.dumps({"time": year, "text": f"{year}"}).encode(), lane)
+
+    def step(self, size=1000):
+        if batch := self.source.next_batch(size):
+            self.learned += [(self.length.name(batch.slice), text.decode()) for text in batch.texts]
+            self.open, self.late = batch.slice, self.late + batch.late
+        return batch
+
+    def read(self):
+        while (batch := self.step()) and (batch.messages or batch.texts or not batch.is_partial):
+            pass
+        return self.length.name(self.open)
+
+
+@pytest.fixture
+def stream(tmp_path):
+    return Stream(tmp_path)
+
+
+def test_a_backlog_keeps_its_own_dates_and_the_clock_leaves_it_open(stream):
+    stream.years(*[2000] * 300, *[2001] * 300, *[2003] * 20)
+    assert stream.read() == "2003"
+    assert len(stream.learned) == 620
+    assert all(name == text for name, text in stream.learned)
+    assert stream.step().reading.lag_seconds > 20 * 365 * 86400
+
+
+def test_a_stray_timestamp_closes_nothing_and_waits_for_its_slice(stream):
+    stream.years(*[2000] * 200, 2015, *[2000] * 20, 2015)
+    assert stream.read() == "2000"
+    stream.years(*[2015] * 9)
+    assert stream.read() == "2015"
+    assert (stream.learned.count(("2015", "2015")), stream.late) == (11, 0)
+
+
+def test_a_late_document_goes_in_the_open_slice(stream):
+    stream.years(*[2001] * 200, 1999, 2001)
+    stream.read()
+    assert (("2001", "1999") in stream.learned, stream.late) == (True, 1)
+
+
+def test_partitions_are_merged_by_time(stream):
+    stream.years(*[2000] * 150, *[2001] * 150, *[2002] * 150, lane=0)
+    stream.years(*[2000] * 2000, *[2001] * 2000, *[2002] * 200, lane=1)
+    assert stream.read() == "2002"
+    assert (len(stream.learned), stream.late) == (4650, 0)
+
+
+def test_a_fast_partition_closes_nothing_until_the_slow_one_is_idle(stream):
+    stream.years(*[2000] * 200, lane=0)
+    stream.lanes[0].active_until = math.inf
+    stream.years(*[2000] * 200, *[2001] * 500, lane=1)
+    assert stream.read() == "2000"
+    stream.lanes[0].active_until = 0
+    assert stream.read() == "2001"
+
+
+def test_the_clock_closes_a_slice_only_when_the_source_is_reachable(tmp_path):
+    stream = Stream(tmp_path, SliceLength.parse("1min"))
+    then = time.time() // 60 * 60 - 590
+    stream.put(b"bare text", at=then)
+    stream.is_reachable = False
+    first = stream.read()
+    assert first == datetime.fromtimestamp(then, UTC).isoformat()[:16]
+    stream.is_reachable = True
+    assert stream.read() > first
+
+
+def test_the_room_for_waiting_documents_is_bounded(stream, monkeypatch):
+    monkeypatch.setattr(live_source, "MAX_WAITING_BYTES", 3000)
+    stream.years(*[2000] * 200, *[2000, 2000, 2000, 2010] * 100)
+    stream.read()
+    assert 580 < len(stream.learned) < 600
+
+
+def test_bad_messages_are_set_aside_by_kind_and_the_stream_goes_on(stream):
+    bad = {
+        b"{not json": "malformed",
+        b"caf\xe9": "undecodable",
+        b'{"time": 2000}': "no_text",
+        b'{"time": "soon", "text": "x"}': "bad_time",
+        b'{"time": 2999, "text": "x"}': "future",
+        b'{"a":' * 100_000: "malformed",
+    }
+    for content in (*bad, b"", b" \r"):
+        stream.put(content)
+    stream.years(2000)
+    stream.read()
+    assert [reject.kind for reject in stream.source.mark()[1]] == list(bad.values())
+    assert stream.learned == [("2000", "2000")]
+
+
+def test_msgpack_records_may_hold_a_timestamp(tmp_path):
+    stream = Stream(tmp_path, format="msgpack")
+    stream.put(msgpack.packb({"time": datetime(2001, 2, 3, tzinfo=UTC), "text": "x"}, datetime=True))
+    stream.put(b"\xc1")
+    stream.read()
+    assert (stream.learned, len(list(stream.source.mark()[1]))) == ([("2001", "x")], 1)
+
+
+@given(st.lists(st.tuples(st.integers(2000, 2003), st.integers(0, 2)), max_size=300), st.integers(0, 5))
+def test_each_document_is_learned_once_from_any_checkpoint(tmp_path_factory, messages, steps):
+    stream = Stream(tmp_path_factory.getbasetemp())
+    for number, (year, lane) in enumerate(messages):
+        stream.put(json.dumps({"time": year, "text": str(number)}).encode(), lane)
+    stream.has_ended = True
+    for _ in range(steps):
+        stream.step(size=7)
+    position, open_slice, kept = msgpack.packb(stream.source.mark()[0]), stream.open, list(stream.learned)
+    stream.step()
+    stream.source.seek(msgpack.unpackb(position), open_slice)
+    stream.learned = kept
+    while stream.step():
+        pass
+    assert sorted(int(text) for _, text in stream.learned) == list(range(len(messages)))
+    names = [name for name, _ in stream.learned]
+    assert names == sorted(names)
