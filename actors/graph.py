@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..kernels import edges as kernels
-from .shared.messages import Edges, Heartbeat, Replay, Round, State, Statistics, Stream, stream_key
+from .drift.heartbeat import Heartbeat
+from .shared.messages import Edges, Replay, Round, State, Statistics, Stream, stream_key
 from .shared.settings import Settings
 
 _EMPTY = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64))

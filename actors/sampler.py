@@ -1,4 +1,7 @@
-"""The sampler actor: the stateless work of a round, which any number of them can share."""
+"""The sampler actor: it tokenises a round, counts its co-occurrences and draws its samples.
+
+None of this depends on earlier rounds, so any number of samplers can share the work.
+"""
 
 import functools
 import secrets
@@ -16,8 +19,9 @@ from .shared.tokenizer import MAX_WORD_LENGTH, Tokenizer
 from .text.phrases import Phrases
 
 _CACHED_PIECES = 1 << 16
-# Every tokenizer leaves a short piece alone if it is made of these.
-_IS_PLAIN = np.isin(np.arange(256), list(f" {string.ascii_lowercase}{string.digits}".encode()))
+# bool, by byte. A short piece that has only these bytes is plain: every tokenizer leaves it as it is.
+# The space is here because one follows each piece.
+_IS_PLAIN_BYTE = np.isin(np.arange(256), list(f" {string.ascii_lowercase}{string.digits}".encode()))
 
 
 class Sampler:
@@ -31,38 +35,79 @@ class Sampler:
         self._hash_key = np.uint64(secrets.randbits(64))
 
     def tokenize(self, texts: Texts) -> Chunk:
-        pieces, bounds, spellings, starts = number_pieces(texts.utf8, texts.bounds, self._hash_key)
-        lengths = np.diff(starts)
-        is_plain = np.logical_and.reduceat(_IS_PLAIN[spellings], starts[:-1]) & (lengths <= MAX_WORD_LENGTH)
-        in_plain = np.repeat(is_plain, lengths)
-        respelled = [
-            self._cached_respell(piece) if len(piece) <= MAX_WORD_LENGTH else self._respell(piece)
-            for piece in spellings[~in_plain].tobytes().split()
-        ]
-        # A second text, with one document for each distinct piece, gives the distinct words.
-        sizes = np.concatenate([[0], lengths[is_plain], np.fromiter(map(len, respelled), np.int64)])
-        second = Texts(
-            np.frombuffer(spellings[in_plain].tobytes() + b"".join(respelled), np.uint8), sizes.cumsum()
+        """Turn documents into numbered words, with their phrases joined.
+
+        A *piece* is a run of text between ASCII white space, such as `Don't!`. It may hold any number of
+        words. The tokenizer runs in Python and is slow, so it is shown each distinct piece at most once.
+        """
+        # 1. Number the distinct pieces.
+        pieces, piece_bounds, piece_spellings, piece_starts = number_pieces(
+            texts.utf8, texts.bounds, self._hash_key
         )
-        second.bounds.flags.writeable = texts.bounds.flags.writeable  # or numba would compile it twice
-        words, word_bounds, spellings, _ = number_pieces(second.utf8, second.bounds, self._hash_key)
-        document_of = np.where(is_plain, is_plain.cumsum(), is_plain.sum() + (~is_plain).cumsum()) - 1
-        tokens, bounds = expand_pieces(document_of[pieces], bounds, words, word_bounds)
-        return self._phrases.join(Chunk(spellings.tobytes().decode(), np.bincount(tokens), tokens, bounds))
+
+        # 2. Write a second text, in which each distinct piece is a document that holds the piece's words.
+        respelled, document_of_piece = self._respell_pieces(piece_spellings, piece_starts)
+        # Numba would compile the kernel a second time if only one of its two calls had read-only bounds.
+        respelled.bounds.flags.writeable = texts.bounds.flags.writeable
+
+        # 3. The pieces of the second text are words. Number them.
+        words, word_bounds, word_spellings, _ = number_pieces(
+            respelled.utf8, respelled.bounds, self._hash_key
+        )
+
+        # 4. Replace each piece of the first text by its words.
+        tokens, bounds = expand_pieces(document_of_piece[pieces], piece_bounds, words, word_bounds)
+        chunk = Chunk(word_spellings.tobytes().decode(), np.bincount(tokens), tokens, bounds)
+        return self._phrases.join(chunk)
+
+    def _respell_pieces(self, spellings: np.ndarray, starts: np.ndarray) -> tuple[Texts, np.ndarray]:
+        """One document for each piece, with spaces between its words. The plain pieces come first.
+
+        spellings: uint8, the pieces, each followed by a space. starts: int64 (pieces + 1,), their bounds.
+        Returns the documents, and int64 (pieces,): the document that each piece became.
+        """
+        lengths = np.diff(starts)
+        has_plain_bytes = np.logical_and.reduceat(_IS_PLAIN_BYTE[spellings], starts[:-1])
+        is_plain = has_plain_bytes & (lengths <= MAX_WORD_LENGTH)
+        is_in_plain_piece = np.repeat(is_plain, lengths)
+
+        # A long piece is kept out of the cache, whose memory would otherwise have no bound.
+        others = [
+            self._cached_respell(piece) if len(piece) <= MAX_WORD_LENGTH else self._respell(piece)
+            for piece in spellings[~is_in_plain_piece].tobytes().split()
+        ]
+        utf8 = np.frombuffer(spellings[is_in_plain_piece].tobytes() + b"".join(others), np.uint8)
+        other_lengths = np.fromiter(map(len, others), np.int64)
+        bounds = np.concatenate([[0], lengths[is_plain], other_lengths]).cumsum()
+
+        plain_count = len(lengths) - len(others)
+        document_of_piece = np.empty(len(lengths), np.int64)
+        document_of_piece[is_plain] = np.arange(plain_count)
+        document_of_piece[~is_plain] = np.arange(plain_count, len(lengths))
+        return Texts(utf8, bounds), document_of_piece
 
     def _respell(self, piece: bytes) -> bytes:
+        """The piece's words, as the tokenizer spells them, with spaces between them."""
         return " ".join(self._tokenizer.words(piece.decode())).encode()
 
     def count_edges(self, round_: Round) -> Edges:
+        """The round's own graph: how often each two words that may be nodes are within a window."""
         keys = cooccurrences(round_.ids, round_.bounds, round_.is_node, self._settings.window)
-        return Edges(*counted(keys, len(round_.counts)))
+        distinct_keys, weights = counted(keys, len(round_.counts))
+        return Edges(distinct_keys, weights)
 
     def sample(
         self, round_: Round, replay: Replay | None, codes: Codes | None, bundles: list[range]
     ) -> list[Any]:
-        """For each bundle of groups its plans, then for each its columns of samples, by output group."""
+        """Draw the round's samples, and say which rows they need.
+
+        bundles: the groups that travel together, as a range of groups for each bundle.
+
+        Returns two items for each bundle in one flat list, so that Ray can send each item to its own actor.
+        The first half is for the shards: each bundle's list of plans. The second half is for the learners:
+        each bundle's columns, by group. A *column* is all the samples whose outputs are in one group.
+        """
         plans, columns = self._objective.sample(round_, replay, codes)
-        return [
-            *([plans[group] for group in groups] for groups in bundles),
-            *({group: columns[group] for group in groups} for groups in bundles),
-        ]
+        for_shards = [[plans[group] for group in groups] for groups in bundles]
+        for_learners = [{group: columns[group] for group in groups} for groups in bundles]
+        return [*for_shards, *for_learners]

@@ -10,6 +10,7 @@ from ..kernels.simd import width_marker
 from ..kernels.tables import aligned_zeros
 from ..kernels.words import STORED, word_keys
 from .drift.basis import Basis
+from .drift.statistics import UsageSummary, packed_means
 from .shared.messages import Chunk, Lexicon, Round, State
 from .shared.settings import Settings
 from .shared.vectors import interleaved
@@ -89,23 +90,22 @@ class Usage:
         }
         return table, np.flatnonzero(table["counts"][:, 0])
 
-    def summary(self, group: int) -> State:
-        """The statistics of the group's words that the slice has, as docs/store.md describes them."""
+    def summary(self, group: int) -> UsageSummary:
+        """The statistics of the group's words that the open slice has used."""
         table, rows = self._part(group)
-        (documents, contexts), sums = table["counts"][rows].T, table["sums"][rows]
+        documents, contexts = table["counts"][rows].T
         quoted = rows[contexts > 1]
-        sums *= (32767 / np.maximum(contexts, 1)).astype(np.float32)[:, None]
-        return {
-            "keys": table["keys"][rows],
-            "rows": rows * self._settings.groups + group,
-            "documents": documents.copy(),
-            "contexts": contexts.copy(),
-            "bases": np.array([basis.number for basis in self._bases]),
-            "means": np.rint(sums, out=sums).astype(np.int16).reshape(-1, LANES, CONTEXT),
-            "changes": table["scalars"][rows, :, 2:],
-            "quoted_rows": quoted * self._settings.groups + group,
-            "passages": table["passages"][quoted],
-        }
+        return UsageSummary(
+            keys=table["keys"][rows],
+            rows=rows * self._settings.groups + group,
+            documents=documents.copy(),
+            contexts=contexts.copy(),
+            bases=np.array([basis.number for basis in self._bases]),
+            means=packed_means(table["sums"][rows], contexts).reshape(-1, LANES, CONTEXT),
+            changes=table["scalars"][rows, :, 2:],
+            quoted_rows=quoted * self._settings.groups + group,
+            passages=table["passages"][quoted],
+        )
 
     def close_slice(self) -> None:
         rows = np.flatnonzero(self._table["counts"][:, 0])

@@ -1,7 +1,18 @@
-"""What the actors send each other. Arrays that came through Ray's object store are read-only."""
+"""What the actors send each other. Arrays that came through Ray's object store are read-only.
+
+The terms that these records use:
+
+- A *row* is a word's number in the model, and so its row in each table of vectors.
+- Rows fall into *groups*. With P groups, row r is in group r mod P, and is number r // P *within the group*.
+- A *round* is a batch of documents that is learned in one go.
+- A *place* is an index into some other array, which the field's comment names.
+- *Bounds* cut a flat array into documents: document d is `array[bounds[d] : bounds[d + 1]]`.
+- A *WKG* is a word-level knowledge graph: words are its nodes, and their co-occurrences weigh its edges.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Protocol
 
 import numpy as np
 
@@ -11,8 +22,15 @@ State = dict[str, np.ndarray]
 # What an actor tells the monitoring. A name that ends in _total counts up from the actor's start.
 Statistics = dict[str, float]
 
-# The tables: each word as a target, and as a context. With hierarchical softmax, the outputs are nodes.
+# The two tables of vectors. The input table has each word as a target, and the output table has it as a
+# context. With hierarchical softmax, the output table has the inner nodes of the trees instead.
 INPUT, OUTPUT = "input", "output"
+
+
+class NamedArrays(Protocol):
+    """Anything that gives an array for a name, such as a file of the store or a dict."""
+
+    def __getitem__(self, name: str, /) -> np.ndarray: ...
 
 
 class NonFiniteError(ArithmeticError):
@@ -20,7 +38,7 @@ class NonFiniteError(ArithmeticError):
 
 
 class Stream(IntEnum):
-    """The uses of randomness in a round, each with a stream of its own."""
+    """The uses of randomness in a round. Each has a stream of random numbers of its own."""
 
     INITIAL_VECTORS = 0
     WINDOWS = 1
@@ -32,17 +50,19 @@ class Stream(IntEnum):
 
 
 def stream_key(seed: int, round_number: int, stream: Stream, part: int = 0) -> np.uint64:
-    """The key of a random stream. Nothing about timing or the number of actors goes into it."""
-    return np.random.SeedSequence(seed, spawn_key=(round_number, stream, part)).generate_state(1, np.uint64)[
-        0
-    ]
+    """The key of a random stream. Nothing about timing or the number of actors goes into it.
+
+    part: tells apart several streams of one use in one round, such as one for each group.
+    """
+    sequence = np.random.SeedSequence(seed, spawn_key=(round_number, stream, part))
+    return sequence.generate_state(1, np.uint64)[0]
 
 
 @dataclass(frozen=True)
 class Texts:
-    """A round's documents."""
+    """A round's documents, before they are tokenised."""
 
-    utf8: np.ndarray  # uint8 (bytes,)
+    utf8: np.ndarray  # uint8 (bytes,): the documents, one after another
     bounds: np.ndarray  # int64 (documents + 1,): where each document starts and the last one ends
 
     @classmethod
@@ -53,119 +73,126 @@ class Texts:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Tokenised documents, numbered without reference to the vocabulary."""
+    """Tokenised documents. The chunk numbers its own words, without reference to the vocabulary."""
 
     words: str  # the distinct words, each followed by a space: far cheaper to send than a list
-    counts: np.ndarray  # int64 (words,)
+    counts: np.ndarray  # int64 (words,): how often each occurs
     tokens: np.ndarray  # int32 (tokens,), places in `words`
-    bounds: np.ndarray  # int64 (documents + 1,)
+    bounds: np.ndarray  # int64 (documents + 1,), of `tokens`
 
 
 @dataclass(frozen=True)
 class Round:
-    """Documents as row ids, before subsampling, with the vocabulary as it stood after counting them."""
+    """Documents as rows, before subsampling, with the vocabulary as it stood after counting them."""
 
-    number: int
-    ids: np.ndarray  # int32 (tokens,), -1 for a word that has no row
-    bounds: np.ndarray  # int64 (documents + 1,)
-    new_tokens: int  # how far this round moves the clock of the half-lives: 0 on a further pass
-    fresh: np.ndarray  # int64: the rows just given to new words. All that is known of them must go
-    counts: np.ndarray  # float64 (rows,), decayed
+    number: int  # how many rounds came before it
+    ids: np.ndarray  # int32 (tokens,): each token's row, or -1 for a word that has none
+    bounds: np.ndarray  # int64 (documents + 1,), of `ids`
+    new_tokens: int  # tokens read for the first time, by which half-lives are measured: 0 on a further pass
+    fresh: np.ndarray  # int64: the rows just given to new words. Each actor forgets what it had in them
+    counts: np.ndarray  # float64 (rows,): the words' counts, decayed by their half-life
     is_node: np.ndarray  # bool (rows,): the words that may be in a WKG
 
 
 @dataclass(frozen=True)
 class Edges:
-    """A graph, in the form that `kernels.edges` describes."""
+    """An undirected graph on rows. A key packs an edge's two rows, as `kernels.edges` describes."""
 
     keys: np.ndarray  # int64 (edges,), sorted
-    weights: np.ndarray  # int64 (edges,)
+    weights: np.ndarray  # int64 (edges,): co-occurrences
 
     def take(self, places: np.ndarray) -> "Edges":
+        """The edges at some places in `keys`. The places must be in ascending order."""
         return Edges(self.keys[places], self.weights[places])
 
     def where(self, is_kept: np.ndarray) -> "Edges":
+        """The edges for which `is_kept`, bool (edges,), is true."""
         return self.take(np.flatnonzero(is_kept))
 
 
 @dataclass(frozen=True)
-class Heartbeat:
-    """The positive edges of GDWE's heartbeat graph."""
-
-    ends: np.ndarray  # int64 (edges, 2), rows
-    rises: np.ndarray  # float32 (edges,): co-occurrences in a million tokens, less those of the slice before
-
-
-@dataclass(frozen=True)
 class Replay:
-    """Pairs of a word and a neighbour drawn from a WKG."""
+    """Pairs of a word and a neighbour drawn from a WKG, to be learned beside the pairs of the text."""
 
-    targets: np.ndarray  # int32 (pairs,)
-    neighbours: np.ndarray  # int32 (pairs,)
+    targets: np.ndarray  # int32 (pairs,), rows
+    neighbours: np.ndarray  # int32 (pairs,), rows
 
 
 @dataclass(frozen=True)
 class Code:
-    """One group's tree, as the keys that `kernels.trees` describes."""
+    """One group's tree for hierarchical softmax. A key is a path from the root: see `kernels.trees`."""
 
-    leaves: np.ndarray  # int64, by the word's row within the group
-    nodes: np.ndarray  # int64, by the node's row
+    leaves: np.ndarray  # int64: each word's key, by its row within the group
+    nodes: np.ndarray  # int64: each inner node's key, by its row within the group in the output table
 
 
 @dataclass(frozen=True)
 class Repair:
-    """The trees before a rebuild, and old text with which to fit the nodes to the new ones."""
+    """The trees before a rebuild, and old text with which to fit the nodes to the new trees."""
 
-    old: list[Code]
-    ids: np.ndarray
-    bounds: np.ndarray
+    old: list[Code]  # by group
+    ids: np.ndarray  # int32 (tokens,): the old text, as rows
+    bounds: np.ndarray  # int64 (passages + 1,), of `ids`
 
 
 @dataclass(frozen=True)
 class Codes:
-    now: list[Code]  # by group
-    reset: list[np.ndarray]  # by group, int64: the nodes that start at zero
-    repair: Repair | None
+    """What the tree actor says about a round."""
+
+    now: list[Code]  # by group: the trees with which to learn the round
+    reset: list[np.ndarray]  # by group, int64: the nodes whose vectors start at zero
+    repair: Repair | None  # present if the trees have just been rebuilt and are to be repaired
 
 
 @dataclass(frozen=True)
 class Plan:
     """What a round needs from the shards for one group. Rows are numbered within the group."""
 
-    number: int
+    number: int  # the round's
     group: int
-    new_tokens: int
+    new_tokens: int  # the round's
     fresh: dict[str, np.ndarray]  # for each table, int64: the rows to reset first
     touched: dict[str, np.ndarray]  # for each table, int64: the rows to lend to the learners
 
 
 @dataclass(frozen=True)
 class Block:
-    """Samples for one input group and one output group, as places in the rows that their plans lend."""
+    """Skip-gram's samples for one input group and one output group.
 
-    targets: np.ndarray  # int32 (tiles, 16)
-    contexts: np.ndarray  # int32 (tiles, 16)
-    weights: np.ndarray  # float32 (tiles, 16)
-    negatives: np.ndarray  # int32 (tiles, k)
+    A *tile* is 16 pairs of a target and a context that share their negatives. Words are given as places in
+    the rows that the two groups' plans lend.
+    """
+
+    targets: np.ndarray  # int32 (tiles, 16), in the input group
+    contexts: np.ndarray  # int32 (tiles, 16), in the output group
+    weights: np.ndarray  # float32 (tiles, 16): how much each pair counts. 0 pads the last tile
+    negatives: np.ndarray  # int32 (tiles, negatives), in the output group
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Rows of a table."""
+    """Some rows of a table, with what the optimiser keeps for them."""
 
     vectors: np.ndarray  # float32 (rows, padded dimension)
-    squares: np.ndarray  # float32 (rows,): AdaGrad's accumulators
+    squares: np.ndarray  # float32 (rows,): AdaGrad's accumulators of squared gradients
 
 
-# The rows of some groups, by group. Ray's bookkeeping goes by the object, so groups travel together.
+# The rows of some groups, by group. Ray has a cost for each object, so several groups travel as one.
 Bundle = dict[int, Rows]
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    """The words of a snapshot, the most frequent first."""
+    """The words that a snapshot shows, the most frequent first."""
 
     spellings: np.ndarray  # uint8: the words in UTF-8, each followed by a space
-    rows: np.ndarray  # int64 (words,)
-    counts: np.ndarray  # int64 (words,), in this slice
-    recent: np.ndarray  # float64 (words,): the decayed counts
+    rows: np.ndarray  # int64 (words,): their rows in the model
+    counts: np.ndarray  # int64 (words,): their occurrences in this slice
+    recent: np.ndarray  # float64 (words,): their counts over the stream, decayed by the half-life
+
+    def places_of(self, rows: np.ndarray) -> np.ndarray:
+        """int32, in the shape of `rows`: where each row of the model is in this lexicon, or -1."""
+        last_row = max(rows.max(initial=-1), self.rows.max(initial=-1))
+        place_by_row = np.full(last_row + 1, -1, np.int32)
+        place_by_row[self.rows] = np.arange(len(self.rows))
+        return place_by_row[rows]

@@ -1,7 +1,7 @@
 """Phrases such as new_york: finding them, and joining them in tokenised text."""
 
 from collections.abc import Iterable
-from itertools import chain, repeat
+from itertools import repeat
 
 import numpy as np
 
@@ -11,64 +11,92 @@ from ..shared.messages import Chunk
 
 
 class Phrases:
-    """A fixed list, each with spaces between its words."""
+    """A fixed list of phrases, each given with spaces between its words.
+
+    They are kept as the trie that `kernels.phrases.join_phrases` reads. A *part* is the number of a word that
+    is in some phrase. A *node* is the number of a run of words with which a phrase starts, and a run of one
+    word has its part as its node. A *branch*, `node << 32 | part`, leads from a node to the run that has one
+    word more.
+    """
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        split = [tuple(phrase.split(" ")) for phrase in phrases]
-        self._parts = {word: part for part, word in enumerate(sorted(set(chain(*split))))}
-        nodes: dict[tuple[str, ...], int] = {(word,): part for word, part in self._parts.items()}
+        runs = [tuple(phrase.split(" ")) for phrase in phrases]
+        words = sorted({word for run in runs for word in run})
+        self._part_of_word = {word: part for part, word in enumerate(words)}
+
+        node_of_run: dict[tuple[str, ...], int] = {(word,): part for part, word in enumerate(words)}
         branches: list[int] = []
         # Numbering the trie level by level keeps its branches sorted.
-        for length in range(2, max(map(len, split), default=0) + 1):
-            starts = {words[:length] for words in split if len(words) >= length}
-            for branch, words in sorted(
-                (nodes[own[:-1]] << 32 | self._parts[own[-1]], own) for own in starts
-            ):
-                nodes[words] = len(nodes)
+        for length in range(2, max(map(len, runs), default=0) + 1):
+            run_of_branch = {}
+            for prefix in {run[:length] for run in runs if len(run) >= length}:
+                parent, last_part = node_of_run[prefix[:-1]], self._part_of_word[prefix[-1]]
+                run_of_branch[parent << 32 | last_part] = prefix
+            for branch in sorted(run_of_branch):
+                node_of_run[run_of_branch[branch]] = len(node_of_run)
                 branches.append(branch)
+
         self._branches = np.array(branches, np.int64)
-        self._spellings = {nodes[words]: "_".join(words) for words in split}
-        self._is_end = np.isin(np.arange(len(nodes)), list(self._spellings))
+        # The nodes at which a whole phrase ends.
+        self._phrase_of_node = {node_of_run[run]: "_".join(run) for run in runs}
+        self._is_end = np.isin(np.arange(len(node_of_run)), list(self._phrase_of_node))
 
     def join(self, chunk: Chunk) -> Chunk:
-        if not self._spellings:
+        """The chunk with each phrase as one token. Where several start at one word, the longest is taken."""
+        if not self._phrase_of_node:
             return chunk
         words = chunk.words.split(" ")[:-1]
-        parts = np.fromiter(map(self._parts.get, words, repeat(-1)), np.int64, len(words))
+        # Each word's part, or -1. `map` does this faster than a comprehension would.
+        parts = np.fromiter(map(self._part_of_word.get, words, repeat(-1)), np.int64, len(words))
         tokens, bounds = join_phrases(chunk.tokens, chunk.bounds, parts, self._branches, self._is_end)
-        # The text may hold new_york as such, and may no longer hold york.
-        used, places = np.flatnonzero(np.bincount(tokens)), {}
-        renumbered = np.zeros(len(words) + len(self._is_end), np.int32)
-        renumbered[used] = [
-            places.setdefault(
-                words[old] if old < len(words) else self._spellings[old - len(words)], len(places)
-            )
-            for old in used.tolist()
+
+        # A phrase now has the number `len(words) + node`. The words are numbered afresh, by spelling, because
+        # the text may also hold new_york as such, and may no longer hold york.
+        old_numbers = np.flatnonzero(np.bincount(tokens))
+        spellings = [
+            words[number] if number < len(words) else self._phrase_of_node[number - len(words)]
+            for number in old_numbers.tolist()
         ]
-        tokens = renumbered[tokens]
-        return Chunk(" ".join([*places, ""]), np.bincount(tokens), tokens, bounds)
+        number_of_spelling: dict[str, int] = {}
+        new_numbers = np.zeros(len(words) + len(self._is_end), np.int32)
+        new_numbers[old_numbers] = [
+            number_of_spelling.setdefault(spelling, len(number_of_spelling)) for spelling in spellings
+        ]
+        tokens = new_numbers[tokens]
+        # The empty string puts a space after the last word too.
+        return Chunk(" ".join([*number_of_spelling, ""]), np.bincount(tokens), tokens, bounds)
 
 
 def collocations(chunk: Chunk, min_count: int, threshold: float) -> list[tuple[str, int, float]]:
-    """The neighbours that go together, each with its count and its score.
+    """The pairs of adjacent words that go together, as ("new york", its count, its score).
 
     The score is normalised pointwise mutual information (Bouma 2009): 0 for words that meet by chance, and 1
-    for words that are never apart. A pair must be in `min_count` documents.
+    for words that are never apart. A pair must score at least `threshold`, and be in `min_count` documents.
     """
     words, tokens = chunk.words.split(" ")[:-1], chunk.tokens
-    is_part = (chunk.counts >= min_count) & np.array([word[0].isalpha() for word in words], bool)
-    documents = np.repeat(np.arange(len(chunk.bounds) - 1, dtype=np.int32), np.diff(chunk.bounds))
-    at = np.flatnonzero(is_part[tokens[:-1]] & is_part[tokens[1:]] & (documents[:-1] == documents[1:]))
-    keys = tokens[at].astype(np.int64) << 32 | tokens[at + 1]
-    pairs, counts = np.unique(keys, return_counts=True)
-    lefts, rights = ends(pairs)
-    surprise = np.log(len(tokens) / counts)
-    scores = np.log(len(tokens) ** 2.0 / chunk.counts[lefts] / chunk.counts[rights]) / surprise - 1
-    best = np.flatnonzero((counts >= min_count) & (scores >= threshold) & (lefts != rights))
 
-    is_best = np.isin(keys, pairs[best])
-    uses = np.unique(np.searchsorted(pairs[best], keys[is_best]) << 32 | documents[at[is_best]])
-    best = best[np.bincount(uses >> 32, minlength=len(best)) >= min_count]
+    # 1. Count the pairs of adjacent words that are both common enough, and both start with a letter.
+    is_eligible = (chunk.counts >= min_count) & np.array([word[0].isalpha() for word in words], bool)
+    document_of_token = np.repeat(np.arange(len(chunk.bounds) - 1, dtype=np.int32), np.diff(chunk.bounds))
+    is_within_document = document_of_token[:-1] == document_of_token[1:]
+    left_tokens = np.flatnonzero(is_eligible[tokens[:-1]] & is_eligible[tokens[1:]] & is_within_document)
+    occurrences = tokens[left_tokens].astype(np.int64) << 32 | tokens[left_tokens + 1]
+    pairs, counts = np.unique(occurrences, return_counts=True)
+    lefts, rights = ends(pairs)
+
+    # 2. Score them. ln(p(a, b) / (p(a) p(b))) / -ln p(a, b) is the same as ln(p(a) p(b)) / ln p(a, b) - 1.
+    surprise_together = np.log(len(tokens) / counts)
+    surprise_apart = np.log(len(tokens) ** 2.0 / chunk.counts[lefts] / chunk.counts[rights])
+    scores = surprise_apart / surprise_together - 1
+    candidates = np.flatnonzero((counts >= min_count) & (scores >= threshold) & (lefts != rights))
+
+    # 3. Keep those that are in enough documents, so that one repetitive text cannot make a phrase.
+    is_of_candidate = np.isin(occurrences, pairs[candidates])
+    candidate_of_occurrence = np.searchsorted(pairs[candidates], occurrences[is_of_candidate])
+    document_of_occurrence = document_of_token[left_tokens[is_of_candidate]]
+    once_per_document = np.unique(candidate_of_occurrence << 32 | document_of_occurrence)
+    documents = np.bincount(once_per_document >> 32, minlength=len(candidates))
     return [
-        (f"{words[lefts[n]]} {words[rights[n]]}", int(counts[n]), float(scores[n])) for n in best.tolist()
+        (f"{words[lefts[pair]]} {words[rights[pair]]}", int(counts[pair]), float(scores[pair]))
+        for pair in candidates[documents >= min_count].tolist()
     ]

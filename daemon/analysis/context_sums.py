@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..store.snapshot import Snapshot
-from ..store.usage import summed
 from .significance import Outcome, Sample, compare
 
 LEAST_DOCUMENTS = 10
@@ -16,7 +15,7 @@ _CHANGE_POINT_LEVEL = 0.01
 
 
 def bases_of(snapshot: Snapshot) -> set[int]:
-    return set(snapshot.file["usage_bases"].tolist())
+    return snapshot.usage.bases
 
 
 def is_warm_up(snapshot: Snapshot) -> bool:
@@ -25,16 +24,16 @@ def is_warm_up(snapshot: Snapshot) -> bool:
 
 def key_of(snapshot: Snapshot, row: int) -> list[np.uint64]:
     """The word's key, if the slice used it."""
-    return list(snapshot.file["usage_keys"][snapshot.file["usage_rows"] == row])
+    return list(snapshot.usage.keys[snapshot.usage.rows == row])
 
 
 class ContextSums:
     def __init__(self, snapshots: list[Snapshot], keys: np.ndarray) -> None:
-        self._files, self.keys = [snapshot.file for snapshot in snapshots], keys
+        self._usages, self.keys = [snapshot.usage for snapshot in snapshots], keys
         self._bases = list(map(bases_of, snapshots))
         self._found = []  # for each slice: which of the words it has, and where
-        for file in self._files:
-            own = file["usage_keys"]
+        for usage in self._usages:
+            own = usage.keys
             places = np.minimum(np.searchsorted(own, keys), len(own) - 1)
             words = np.flatnonzero(own[places] == keys) if len(own) else places[:0]
             self._found.append((words, places[words]))
@@ -43,7 +42,7 @@ class ContextSums:
         """For each word, its documents, contexts or rows in one slice."""
         words, places = self._found[index]
         values = np.full(len(self.keys), missing)
-        values[words] = self._files[index][f"usage_{name}"][places]
+        values[words] = getattr(self._usages[index], name)[places]
         return values
 
     def documents(self, span: Sequence[int]) -> np.ndarray:
@@ -56,8 +55,8 @@ class ContextSums:
 
     def curves(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Score, effect and p-value, (slices, words), of each slice against those before. NaN if untested."""
-        curves = np.full((3, len(self._files), len(self.keys)), np.nan)
-        for index in range(1, len(self._files)):
+        curves = np.full((3, len(self._usages), len(self.keys)), np.nan)
+        for index in range(1, len(self._usages)):
             before = range(max(index - SLICES_BEFORE, 0), index)
             outcome = self.test(before, [index])
             is_tested = np.minimum(self.documents(before), self.documents([index])) >= LEAST_DOCUMENTS
@@ -73,20 +72,20 @@ class ContextSums:
             by_basis.append((span, [np.stack(arrays, axis=1) for arrays in zip(*samples, strict=True)]))
         return [
             _segmented(
-                [(span, [array[word] for array in arrays]) for span, arrays in by_basis], len(self._files)
+                [(span, [array[word] for array in arrays]) for span, arrays in by_basis], len(self._usages)
             )
             for word in range(len(self.keys))
         ]
 
     def _sample(self, span: Sequence[int], basis: int) -> Sample:
-        count, width = len(self.keys), self._files[span[0]][f"usage_means{basis}"].shape[1]
+        count, width = len(self.keys), self._usages[span[0]].context_size(basis)
         sample = Sample(np.zeros(count), np.zeros((count, width), np.float32), np.zeros((count, 2)))
         for index in span:
-            file, (words, places) = self._files[index], self._found[index]
-            contexts = file["usage_contexts"][places]
+            usage, (words, places) = self._usages[index], self._found[index]
+            contexts = usage.contexts[places]
             sample.contexts[words] += contexts
-            sample.sums[words] += summed(file[f"usage_means{basis}"].take(places, axis=0), contexts)
-            sample.changes[words] += file[f"usage_changes{basis}"][places]
+            sample.sums[words] += usage.sums(basis, places)
+            sample.changes[words] += usage.changes(basis, places)
         return sample
 
 

@@ -33,7 +33,7 @@ class Comparison:
         self._snapshots = snapshots = before + after
         self._spans = spans = range(len(before)), range(len(before), len(snapshots))
         candidates = np.sort(
-            np.concatenate([snapshot.file["usage_keys"] for snapshot in min(before, after, key=len)])
+            np.concatenate([snapshot.usage.keys for snapshot in min(before, after, key=len)])
         )
         sums = ContextSums(
             snapshots, candidates[np.diff(candidates, prepend=candidates[:1] + np.uint64(1)) != 0]

@@ -16,12 +16,12 @@ def trending(reader: Reader, at: Slice, k: int) -> list[dict[str, Any]]:
     if entry == slices[0]:
         raise DriftvecError(f"trending needs two slices, and none comes before {entry.name}")
     old, new = reader.load(slices[slices.index(entry) - 1]), reader.load(entry)
-    ends, rises = new.file["pulse_ends"], new.file["pulse_rises"]
+    ends, rises = new.heartbeat.ends, new.heartbeat.rises
     products = np.einsum("ed,ed->e", new.vectors[ends[:, 0]], new.vectors[ends[:, 1]])
     # Listings and copies repeat the same edges, so a word's edges count as far as its uses are independent.
-    contexts, independence = new.file["usage_contexts"], np.zeros(len(new.counts) + 1)
+    contexts, independence = new.usage.contexts, np.zeros(len(new.counts) + 1)
     is_common = contexts >= min(LEAST_DOCUMENTS, entry.documents / 10)
-    independence[new.file["usage_rows"]] = is_common * contexts / new.file["usage_documents"]
+    independence[new.usage.rows] = is_common * contexts / new.usage.documents
     weights = np.log2(np.maximum(products, 0) + 1) * rises * independence[ends].prod(axis=1)
     centrality = np.bincount(ends.ravel(), np.repeat(weights, 2), len(new.counts))
 

@@ -77,7 +77,7 @@ def content(reader: Reader, snapshots: list[Snapshot], wanted: Iterable[str]) ->
         numbers = np.array([names.setdefault(snapshot.word(row), len(names)) for row in near.tolist()], int)
         neighbours[index, known, : found.shape[1]] = numbers[places].reshape(found.shape)
         key_by_row = np.zeros(len(snapshot.counts) + 1, np.uint64)
-        key_by_row[snapshot.file["usage_rows"]] = snapshot.file["usage_keys"]
+        key_by_row[snapshot.usage.rows] = snapshot.usage.keys
         keys[known] |= key_by_row[own]
 
     sums = ContextSums(snapshots, keys)

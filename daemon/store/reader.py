@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...actors.drift.statistics import stored_examples
 from ...actors.shared.tokenizer import Tokenizer
 from ..errors import DamagedError, DriftvecError, UnknownWordError
 from .arrayfile import ArrayFile
@@ -75,10 +76,7 @@ class Reader:
             except DamagedError:
                 self._examples[name] = None
         file = self._examples[name]
-        passages = file["passages"][file["rows"] == row] if file else []
-        return [
-            text for own in passages for passage in own if (text := passage.tobytes().rstrip(b"\0").decode())
-        ]
+        return stored_examples(file, row) if file else []
 
     def snapshot(self, at: Slice) -> Snapshot:
         return self.load(self.entry(at))

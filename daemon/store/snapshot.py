@@ -6,6 +6,8 @@ from itertools import islice, repeat
 
 import numpy as np
 
+from ...actors.drift.heartbeat import Heartbeat, stored_heartbeat
+from ...actors.drift.statistics import StoredUsage
 from ...actors.shared.messages import Lexicon
 from ...actors.shared.settings import Settings
 from ...actors.shared.vectors import interleaved, spans
@@ -37,6 +39,16 @@ class Snapshot:
     def counts(self) -> np.ndarray:
         """int64 (words,): occurrences in this slice."""
         return self.file["counts"]
+
+    @property
+    def usage(self) -> StoredUsage:
+        """The statistics of the drift test, for the words that this slice used."""
+        return StoredUsage(self.file)
+
+    @property
+    def heartbeat(self) -> Heartbeat:
+        """The pairs of words that came together more often than in the slice before. It needs the graphs."""
+        return stored_heartbeat(self.file)
 
     @functools.cached_property
     def _spellings(self) -> bytes:

@@ -10,13 +10,14 @@ from typing import Any
 
 import ray
 
+from ...actors.drift.heartbeat import heartbeat_arrays
+from ...actors.drift.statistics import example_arrays, usage_arrays
 from ...actors.shared.messages import State
 from ..monitoring.run_status import RunStatus
 from ..slices import SliceLength
 from ..sources.protocol import Batch, Reject, Source
 from ..store.arrayfile import Arrays
 from ..store.snapshot import snapshot_arrays
-from ..store.usage import example_arrays, heartbeat_arrays, usage_arrays
 from ..store.writer import Progress, StoreWriter
 from .pipeline import BASES, Pipeline, Ref
 from .schedule import Schedule, is_basis_due

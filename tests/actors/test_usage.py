@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from driftvec.actors.drift.basis import Basis
+from driftvec.actors.drift.statistics import MEAN_SCALE
 from driftvec.actors.ingest import Ingest
 from driftvec.actors.sampler import Sampler
 from driftvec.actors.shared.messages import Texts
@@ -27,7 +28,7 @@ def summary_of(documents, entry=0):
     )
     usage._seen[:] = entry
     usage.count(chunk, ingest.admit(0, chunk))
-    summary, words = usage.summary(0), chunk.words.split()
+    summary, words = dict(vars(usage.summary(0))), chunk.words.split()
     passages = np.zeros((len(words), 2, 100), np.uint8)
     passages[summary.pop("quoted_rows")] = summary["passages"]
     summary["passages"] = passages[summary["rows"]]
@@ -72,7 +73,7 @@ def test_means_and_changes_match_the_plain_reference(documents):
             contexts[word].append(context(words, word))
     for word, own in contexts.items():
         assert summary[word]["documents"] == summary[word]["contexts"] == len(own)
-        np.testing.assert_allclose(summary[word]["means"][0] / 32767, np.mean(own, axis=0), atol=1e-4)
+        np.testing.assert_allclose(summary[word]["means"][0] / MEAN_SCALE, np.mean(own, axis=0), atol=1e-4)
         # The context before is kept in a byte for each number.
         changes = np.diff([new @ np.trunc(127 * old) / 127 for old, new in pairwise(own)])
         np.testing.assert_allclose(summary[word]["changes"][0], [changes @ changes, len(changes)], atol=0.002)
