@@ -8,6 +8,7 @@ import msgpack
 from driftvec.daemon.config.options import Options
 from driftvec.daemon.slices import SliceLength
 from driftvec.daemon.sources.files.paths import find_files
+from driftvec.daemon.sources.files.scan import scan_files
 from driftvec.daemon.sources.files.source import FileSource
 
 
@@ -18,22 +19,23 @@ class Reader:
         self.length = SliceLength.parse(length)
         self.position = self.open_slice = None
         self.rejects, self.late, self.skipped = [], 0, 0
+        self.origins = []
 
     def __call__(self, *names, batches=None, size=1000, **options):
         options, found = Options(**options), []
         with tempfile.TemporaryDirectory() as scratch:
-            source = FileSource(options, self.length, Path(scratch))
-            source.scan(
-                find_files(map(str, names), options.format, Path(scratch)), self.position, self.open_slice
-            )
+            paths = find_files(map(str, names), options.format, Path(scratch))
+            scan = scan_files(paths, options, self.length, Path(scratch), self.position, self.open_slice)
+            source = FileSource(scan)
             source.seek(self.position, self.open_slice)
             while batches != 0 and (batch := source.next_batch(size)):
                 found += [(self.length.name(batch.slice), text.decode()) for text in batch.texts]
                 self.open_slice, self.late = batch.slice, self.late + batch.late
                 self.skipped += batch.skipped
+                self.origins += batch.origins
                 batches = batches and batches - 1
             position, rejects = source.mark()
             self.position = msgpack.unpackb(msgpack.packb(position))
             self.rejects += rejects
-            source.close()
+            scan.close()
         return found

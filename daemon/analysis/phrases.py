@@ -1,6 +1,7 @@
 """Finding phrases in a sample of files."""
 
 import contextlib
+import random
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Any
 
 from ...actors.sampler import Sampler
 from ...actors.shared.messages import Texts
+from ...actors.shared.settings import Settings
 from ...actors.text.phrases import Phrases, collocations
 from ..config import checking
-from ..records.selection import Selection
+from ..config.options import Options
 from ..slices import SliceLength
 from ..sources.files.paths import find_files
-from ..sources.files.source import FileSource
+from ..sources.files.scan import scan_files
 
 SAMPLE_BYTES = 128 << 20
 
@@ -21,24 +23,38 @@ SAMPLE_BYTES = 128 << 20
 def find_phrases(
     names: Iterable[str], given: Mapping[str, Any], min_count: int, threshold: float
 ) -> list[dict[str, Any]]:
-    """The commonest first."""
+    """The phrases in the named files, with their counts and scores, the commonest first."""
     given_settings, options = checking.split(given)
-    settings, texts = checking.settle(given_settings, None), []
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        contextlib.closing(FileSource(options, SliceLength.parse("1y"), Path(scratch))) as files,
-    ):
-        files.scan(find_files(names, options.format, None), None, None)
-        files.check_spacing(settings, "tokenizer" in given)
-        files.seek(None, None)
-        sample = Selection(sample=min(SAMPLE_BYTES / files.new_bytes, 1))
-        while batch := files.next_batch(settings.round_tokens):
-            texts += [text for text in batch.texts if sample.keeps(batch.slice, text)]
-    chunk, found = Sampler(settings).tokenize(Texts.of(texts)), {}
+    settings = checking.settle(given_settings, None)
+    texts = sample_texts(names, options, settings, is_tokenizer_chosen="tokenizer" in given)
+    chunk = Sampler(settings).tokenize(Texts.of(texts))
     pairs = collocations(chunk, min_count, threshold)
     # With those joined, a second search finds phrases of up to four words.
     longer = collocations(Phrases(phrase for phrase, _, _ in pairs).join(chunk), min_count, threshold)
+    rows: dict[str, dict[str, Any]] = {}
     for phrase, count, score in pairs + longer:
-        found.setdefault(phrase.replace(" ", "_"), {"count": count, "score": score})
-    rows = [{"phrase": phrase} | measures for phrase, measures in found.items()]
-    return sorted(rows, key=lambda row: (-row["count"], row["phrase"]))[: checking.MAX_PHRASES]
+        joined = phrase.replace(" ", "_")
+        rows.setdefault(joined, {"phrase": joined, "count": count, "score": score})
+    return sorted(rows.values(), key=lambda row: (-row["count"], row["phrase"]))[: checking.MAX_PHRASES]
+
+
+def sample_texts(
+    names: Iterable[str], options: Options, settings: Settings, is_tokenizer_chosen: bool
+) -> list[bytes]:
+    """At most SAMPLE_BYTES of the selected text, taken evenly from all of it."""
+    paths = find_files(names, options.format, None)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        contextlib.closing(scan_files(paths, options, SliceLength.parse("1y"), Path(scratch))) as scan,
+    ):
+        scan.spacing.check(settings.tokenizer, may_refuse=not is_tokenizer_chosen)
+        share = min(SAMPLE_BYTES / scan.new_bytes, 1)
+        # Each text is drawn by itself. A hash of the text would agree with the one behind --sample, and
+        # would take all the copies of a repeated text or none.
+        draws = random.Random(0)
+        texts, room = [], SAMPLE_BYTES
+        for part in scan.spool.parts():
+            if draws.random() < share and len(part.text) <= room:
+                texts.append(part.text)
+                room -= len(part.text)
+    return texts

@@ -43,11 +43,15 @@ def setting_option(field: dataclasses.Field[Any]) -> click.Option:
         return click.Option([flag + opposite], is_flag=True, default=None, help=text)
     if field.name in (*WORD_LISTS, "init_vectors"):
         return click.Option([flag], metavar="FILE", help=text)
+    if field.name in ("id_field", "unit_field"):
+        return click.Option([flag], metavar="FIELD", help=text)
     if isinstance(default, tuple):
         return click.Option(
             [flag],
             multiple=True,
-            metavar={"watch": "WORD", "where": "FIELD=VALUE"}.get(field.name, "KEY=VALUE"),
+            metavar={"watch": "WORD", "where": "FIELD=VALUE", "keep_field": "FIELD"}.get(
+                field.name, "KEY=VALUE"
+            ),
             help=text,
         )
     choices = typing.get_args(field.type)

@@ -22,6 +22,7 @@ from .small_files import read_small_file
 FIELDS = {field.name: field for kind in (Settings, Options) for field in dataclasses.fields(kind)}
 _SETTING_NAMES = {field.name for field in dataclasses.fields(Settings)}
 _MAX_WATCHED = 1000
+_MAX_KEPT_FIELDS = 20
 MAX_PHRASES, _MAX_PHRASE_WORDS = 200_000, 20
 
 
@@ -51,6 +52,12 @@ def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
         raise DriftvecError(f"--encoding {options.encoding!r} is unknown; try cp1252 or utf-16") from None
     if not re.fullmatch(r"[\w.-]{1,100}", options.name, re.ASCII):
         raise DriftvecError(f"--name {options.name!r} may have only letters, digits, dots, hyphens and _")
+    if len(options.keep_field) > _MAX_KEPT_FIELDS:
+        raise DriftvecError(
+            f"--keep-field takes at most {_MAX_KEPT_FIELDS} fields, not {len(options.keep_field)}"
+        )
+    if not all(name.strip() for name in options.keep_field):
+        raise DriftvecError("--keep-field needs the name of a field")
     if options.address and options.client_port:
         raise DriftvecError("--client-port is for an embedded Ray. A cluster's head serves Ray Client itself")
     return settings, options
@@ -129,7 +136,7 @@ def _words(name: str, value: Any) -> tuple[str, ...]:
         value = text.splitlines() if name == "phrases" else text.split()
     if name == "where" and isinstance(value, Mapping):
         value = [f"{field}={wanted}" for field, wanted in value.items()]
-    if name == "where" and isinstance(value, str):
+    if name in ("where", "keep_field") and isinstance(value, str):
         value = [value]
     if not isinstance(value, list | tuple | set | frozenset) or not all(isinstance(w, str) for w in value):
         raise DriftvecError(f"{flag(name)} must be a list of strings, not {type(value).__name__}")

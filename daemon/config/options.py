@@ -10,6 +10,13 @@ from ...actors.shared.settings import setting
 class Options:
     text_field: str = setting("text", "Field or column that holds the text; a.b looks inside a.")
     time_field: str = setting("time", "Field or column that holds the date.")
+    id_field: str = setting("", "Field that examples cite; by default, a record's source and line.")
+    keep_field: tuple[str, ...] = setting(
+        (), "A field to keep with a document's passages, such as its author. Repeat it for up to 20."
+    )
+    unit_field: str = setting(
+        "", "Records that share this field's value, such as an author or a thread, are one piece of evidence."
+    )
     format: Literal["auto", "jsonl", "csv", "tsv", "text", "parquet", "msgpack"] = setting(
         "auto", "Format of the input; auto goes by a file's extension or a message's start."
     )

@@ -1,6 +1,5 @@
 """GDWE's text-stream classification, with a linear classifier on mean vectors."""
 
-import contextlib
 import functools
 import zlib
 from collections import defaultdict
@@ -15,11 +14,11 @@ from ...actors.shared.tokenizer import Tokenizer
 from ..config.options import Options
 from ..errors import DriftvecError
 from ..records.fields import field, folded
-from ..records.parsing import RecordParser
+from ..records.parsing import AmbiguousDateError, RecordParser
+from ..records.rejects import RecordError, UnwantedError
 from ..slices import SliceLength
 from ..sources.files.formats import read_records
 from ..sources.files.paths import find_files
-from ..sources.protocol import RecordError, UnwantedError
 from ..store.snapshot import Snapshot
 
 _TEST_ONE_IN = 5
@@ -42,11 +41,16 @@ def read_labelled(
     parser = RecordParser(options, length)
     for path, kind in find_files(map(str, files), options.format, None).items():
         for raw in read_records(path, kind, options):
-            label = folded(str(value)) if (value := field(raw.value, label_field)) is not None else ""
-            if label and isinstance(raw.value, dict):
-                with contextlib.suppress(RecordError, UnwantedError):
-                    when, text = parser.document(raw.value, None, f"{path}, line {raw.line}")
-                    yield Labelled(length.name(length.start(when)), label, text.decode())
+            label = field(raw.value, label_field)
+            if label is None or not folded(str(label)) or not isinstance(raw.value, dict):
+                continue
+            try:
+                when, text = parser.document(raw.value, None)
+            except AmbiguousDateError as error:
+                raise error.at(path, raw.line) from None
+            except (RecordError, UnwantedError):
+                continue
+            yield Labelled(length.name(length.start(when)), folded(str(label)), text.decode())
 
 
 class Task:

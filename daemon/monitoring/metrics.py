@@ -11,7 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from ..errors import DriftvecError
-from ..sources.protocol import REJECT_KINDS
+from ..records.rejects import REJECT_KINDS
 from ..store.manifest import MANIFEST, SliceEntry
 from ..store.reader import Reader
 from .movement import movement

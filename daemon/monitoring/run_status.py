@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from ...actors.shared.messages import Statistics
-from ..sources.protocol import Reading, Reject
+from ..records.rejects import Reject
+from ..sources.protocol import Reading
 
 
 class RunStatus:

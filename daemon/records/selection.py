@@ -1,17 +1,15 @@
 """Which records a run wants: --where, --since, --until and --sample."""
 
-import functools
 import hashlib
-import json
 import re
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from ..config.options import Options
 from ..errors import DriftvecError
 from ..slices import EARLIEST, LATEST, SliceLength
 from .dates import readings
-from .fields import field, folded
+from .fields import field, folded, items_of, spelled
 
 _PERIODS = {"y": r"[0-9]{4}", "mo": r"[0-9]{6}|[0-9]{4}\W[0-9]{1,2}|(\w+|[0-9]{1,2})\W+[0-9]{4}"}
 
@@ -34,18 +32,6 @@ class Selection:
             raise DriftvecError(f"--since {options.since} is after --until {options.until}")
         return cls(tuple(sorted(where)), since, until, options.sample)
 
-    @functools.cached_property
-    def key(self) -> str:
-        """How a checkpoint names it: empty for the selection of everything."""
-        return "" if self == Selection() else json.dumps(astuple(self))
-
-    @staticmethod
-    def from_key(key: str) -> "Selection":
-        if not key:
-            return Selection()
-        where, *rest = json.loads(key)
-        return Selection(tuple(map(tuple, where)), *rest)
-
     def matches(self, record: Any) -> bool:
         """Whatever the letter case. A list matches if any of its items does. Bare text has no fields."""
         if not self.where:
@@ -61,9 +47,7 @@ class Selection:
 
 
 def _spellings(value: Any) -> list[str]:
-    items = value if isinstance(value, list) else [value]
-    whole = (int(item) if isinstance(item, float) and item.is_integer() else item for item in items)
-    return [folded("" if item is None else str(item)) for item in whole]
+    return [folded(spelled(item)) for item in items_of(value)]
 
 
 def _time(text: str, flag: str, options: Options) -> int:

@@ -1,70 +1,25 @@
 """What the round loop asks of a source."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
-from ..errors import DriftvecError
+from ...actors.shared.origin import Origin
+from ..records.rejects import Reject
 
 _PART_BYTES = 1 << 20
-_EXCERPT = 10_000
-_WORTH_AN_ARRAY = 1500  # bytes. numpy is slow to start, and then ten times as fast
 _SPACE = re.compile(rb"\s")
-
-
-REJECT_KINDS = ("malformed", "undecodable", "oversized", "no_text", "bad_time", "future")
-
-
-@dataclass(frozen=True)
-class Reject:
-    """A record that was set aside."""
-
-    source: str
-    line: int
-    kind: str  # one of REJECT_KINDS
-    reason: str
-    record: str
-
-    @classmethod
-    def of(cls, source: str, line: int, error: "RecordError", record: str | bytes) -> "Reject":
-        start = record[:_EXCERPT]
-        text = start.decode(errors="backslashreplace") if isinstance(start, bytes) else start
-        return cls(source, line, error.kind, str(error), text)
-
-    def __str__(self) -> str:
-        return f"{self.source}, line {self.line}: {self.reason}"
-
-    def as_line(self) -> bytes:
-        return json.dumps(vars(self)).encode() + b"\n"
-
-    @classmethod
-    def from_line(cls, line: bytes) -> "Reject":
-        return cls(**json.loads(line))
-
-
-def unusable_input(first: Reject | None) -> DriftvecError:
-    return DriftvecError(f"the input has no usable record. {first or 'It is empty'}")
-
-
-class RecordError(ValueError):
-    """This record cannot be learned, but the next one may."""
-
-    def __init__(self, kind: str, reason: str) -> None:
-        super().__init__(reason)
-        self.kind = kind
-
-
-class UnwantedError(Exception):
-    """The run's selection passes over this record."""
+# numpy is slow to start counting, and then ten times as fast as `bytes.count`.
+_LEAST_BYTES_FOR_NUMPY = 1500
+_MOST_BYTES_PER_TOKEN = 12
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How a live source stands."""
+    """How well a live source is keeping up."""
 
     lag_seconds: float  # how old the last documents were when they were read
     is_behind: bool  # more is there to be read
@@ -75,11 +30,12 @@ class Reading:
 class Batch:
     """A round's text. It all belongs to one slice. A batch without text can still close the slice before."""
 
-    slice: int
+    slice: int  # when it starts
     texts: list[bytes] = field(default_factory=list)
+    origins: list[Origin] = field(default_factory=list)  # one for each text
     size: int = 0  # about the number of tokens
-    documents: int = 0
-    late: int = 0
+    documents: int = 0  # fewer than the texts if a very long document comes in parts
+    late: int = 0  # documents that are dated outside the slice
     skipped: int = 0  # records that the selection passed over
     ends_slice: bool = False  # no more text is waiting for this slice
     is_partial: bool = False  # cut short by the timer
@@ -88,34 +44,43 @@ class Batch:
     lost: int = 0  # messages that the source had deleted before they were read
     reading: Reading | None = None
 
-    def add(self, text: bytes, starts_document: bool, is_late: bool) -> None:
+    def add(self, text: bytes, origin: Origin, is_late: bool) -> None:
         self.texts.append(text)
+        self.origins.append(origin)
         self.size += size_of(text)
-        self.documents += starts_document
-        self.late += starts_document and is_late
+        if not origin.is_continuation:
+            self.documents += 1
+            if is_late:
+                self.late += 1
 
 
 def size_of(text: bytes) -> int:
     """About the number of tokens: the spaces, with a floor for text that has none."""
-    if len(text) < _WORTH_AN_ARRAY:
+    if len(text) < _LEAST_BYTES_FOR_NUMPY:
         spaces = text.count(b" ")
     else:
         spaces = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(" ")))
-    return max(spaces + 1, len(text) // 12)
+    return max(spaces + 1, len(text) // _MOST_BYTES_PER_TOKEN)
 
 
-def parts(text: bytes) -> Iterator[bytes]:
+def parts(text: bytes) -> list[bytes]:
     """Cut a very long document at white space, so that a round's memory stays bounded. No word is lost."""
-    start = 0
+    if len(text) <= _PART_BYTES:
+        return [text]
+    found, start = [], 0
     while start < len(text):
         space = _SPACE.search(text, start + _PART_BYTES)
         end = space.end() if space else len(text)
-        yield text[start:end]
+        found.append(text[start:end])
         start = end
+    return found
 
 
 class Source(Protocol):
-    """A stream of batches that can be taken up again from any position that it gave."""
+    """A stream of batches that can be taken up again from any position that it gave.
+
+    A position says how far the source has been read. Checkpoints hold it, and only the source looks inside.
+    """
 
     name: str  # the key of its position in a checkpoint
 

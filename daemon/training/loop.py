@@ -14,8 +14,9 @@ from ...actors.drift.heartbeat import heartbeat_arrays
 from ...actors.drift.statistics import example_arrays, usage_arrays
 from ...actors.shared.messages import State
 from ..monitoring.run_status import RunStatus
+from ..records.rejects import Reject
 from ..slices import SliceLength
-from ..sources.protocol import Batch, Reject, Source
+from ..sources.protocol import Batch, Source
 from ..store.arrayfile import Arrays
 from ..store.snapshot import snapshot_arrays
 from ..store.writer import Progress, StoreWriter

@@ -20,14 +20,16 @@ from ..config.options import Options
 from ..errors import DriftvecError, TransientError
 from ..exchange import word2vec
 from ..monitoring.run_status import RunStatus
+from ..records.rejects import unusable_input
 from ..slices import SliceLength
 from ..sources.files.pairs import write_pairs
 from ..sources.files.paths import find_files
+from ..sources.files.scan import scan_files
 from ..sources.files.source import FileSource
 from ..sources.live.lines import JOURNAL
 from ..sources.live.opening import STANDARD_INPUT, LiveInput, journal_offset, split_live
 from ..sources.live.source import LiveSource
-from ..sources.protocol import Source, unusable_input
+from ..sources.protocol import Source
 from ..store.journal import has_unread
 from ..store.manifest import Manifest
 from ..store.writer import GIVEN, Progress, Retention, StoreWriter
@@ -101,7 +103,6 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
     _open_ports(options, store.path, status, stack)
     paths, live_name, options = _inputs(records, options, store)
     live = LiveInput(live_name, options, stack) if live_name else None
-    files = stack.enter_context(contextlib.closing(FileSource(options, length, store.scratch)))
     sources: list[Source] = []
 
     @functools.cache
@@ -110,10 +111,12 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
 
         stack.enter_context(ray_for(settings, options))
 
+    position = progress.positions.get(FileSource.name)
+    files = scan_files(paths, options, length, store.scratch, position, progress.slice, start_ray)
+    stack.callback(files.close)
+    files.spacing.check(settings.tokenizer, may_refuse=not stored and "tokenizer" not in given)
     if paths:
-        files.scan(paths, progress.positions.get(files.name), progress.slice, before_long_read=start_ray)
-        files.check_spacing(settings, is_chosen=bool(stored) or "tokenizer" in given)
-        sources.append(files)
+        sources.append(FileSource(files))
     # Only now, with the input known to be good, may --overwrite discard anything.
     store.begin(stored, settings, watch)
     if given_state:

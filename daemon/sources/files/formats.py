@@ -12,7 +12,7 @@ from ...config.options import Options
 from ...errors import DriftvecError
 from ...records.fields import folded
 from ...records.parsing import as_object, parse_json
-from ..protocol import RecordError
+from ...records.rejects import RecordError
 from .paths import as_text, open_bytes
 
 MAX_RECORD = 128 << 20  # characters; text8, one line of 100 million, fits
@@ -20,21 +20,25 @@ _MAX_LINES_ABOVE_HEADER = 100
 _OVERSIZED = RecordError("oversized", f"it is longer than {MAX_RECORD:,} characters")
 
 
-class Raw(NamedTuple):
+class RawRecord(NamedTuple):
     """A record as the file has it."""
 
-    line: int
-    end: int  # characters from the start of the file to its last one: its identity as the file grows
+    line: int  # on which it starts
+    end: int  # characters from the start of the file to its last one
     text: str
     value: dict[str, Any] | str | RecordError  # its fields, bare text, or why it cannot be read
 
 
-def read_records(path: Path, kind: str, options: Options, size: int = 2**62) -> Iterator[Raw]:
+def record_length(raw: RawRecord) -> int:
+    return len(raw.text.rstrip())
+
+
+def read_records(path: Path, kind: str, options: Options, size: int = 2**62) -> Iterator[RawRecord]:
     """Those in the first `size` bytes of its content. Parquet's rows are numbered in place of lines."""
     if kind == "parquet":
         from .parquet import parquet_rows
 
-        yield from (Raw(n, n, "", row) for n, row in enumerate(parquet_rows(path, MAX_RECORD), 1))
+        yield from (RawRecord(n, n, "", row) for n, row in enumerate(parquet_rows(path, MAX_RECORD), 1))
         return
     with open_bytes(path) as stream:
         lines = _lines(as_text(stream, size, options.encoding))
@@ -46,20 +50,20 @@ def read_records(path: Path, kind: str, options: Options, size: int = 2**62) -> 
             yield from _table_records(lines, "\t,;|" if kind == "tsv" else ",;\t|", str(path), options)
 
 
-def _lines(stream: IO[str]) -> Iterator[Raw]:
+def _lines(stream: IO[str]) -> Iterator[RawRecord]:
     number = offset = 0
     while text := stream.readline(MAX_RECORD + 1):
         number, offset = number + 1, offset + len(text)
         if len(text.removesuffix("\n")) <= MAX_RECORD:
-            yield Raw(number, offset - text.endswith("\n"), text, text)
+            yield RawRecord(number, offset - text.endswith("\n"), text, text)
             continue
         text = rest = text[:100]
         while not rest.endswith("\n") and (rest := stream.readline(1 << 20)):
             offset += len(rest)
-        yield Raw(number, offset - rest.endswith("\n"), text, _OVERSIZED)
+        yield RawRecord(number, offset - rest.endswith("\n"), text, _OVERSIZED)
 
 
-def _json_records(lines: Iterator[Raw], name: str) -> Iterator[Raw]:
+def _json_records(lines: Iterator[RawRecord], name: str) -> Iterator[RawRecord]:
     is_first = True
     for line in lines:
         if isinstance(line.value, RecordError):
@@ -68,13 +72,13 @@ def _json_records(lines: Iterator[Raw], name: str) -> Iterator[Raw]:
             yield from _json_array([line], lines, name)
         elif text := line.text.lstrip("\ufeff").strip():
             try:
-                yield Raw(line.line, line.end, text, parse_json(text))
+                yield RawRecord(line.line, line.end, text, parse_json(text))
             except RecordError as error:
-                yield Raw(line.line, line.end, text, error)
+                yield RawRecord(line.line, line.end, text, error)
         is_first = is_first and not line.text.strip()
 
 
-def _json_array(taken: list[Raw], lines: Iterator[Raw], name: str) -> Iterator[Raw]:
+def _json_array(taken: list[RawRecord], lines: Iterator[RawRecord], name: str) -> Iterator[RawRecord]:
     """An array has to be parsed whole. Its items are numbered in place of lines."""
     for line in lines:
         if line.end > MAX_RECORD:
@@ -88,12 +92,14 @@ def _json_array(taken: list[Raw], lines: Iterator[Raw], name: str) -> Iterator[R
         raise DriftvecError(f"{name} starts as a JSON array, but is not one: {error}") from None
     for number, item in enumerate(items, 1):
         try:
-            yield Raw(number, number, str(item), as_object(item))
+            yield RawRecord(number, number, str(item), as_object(item))
         except RecordError as error:
-            yield Raw(number, number, str(item), error)
+            yield RawRecord(number, number, str(item), error)
 
 
-def _find_header(lines: Iterator[Raw], separators: str, name: str, options: Options) -> tuple[list[str], str]:
+def _find_header(
+    lines: Iterator[RawRecord], separators: str, name: str, options: Options
+) -> tuple[list[str], str]:
     """The first line that has both columns is the header, and it settles the separator."""
     wanted = [folded(options.text_field), folded(options.time_field)]
     first = ""
@@ -116,7 +122,9 @@ def _find_header(lines: Iterator[Raw], separators: str, name: str, options: Opti
     )
 
 
-def _table_records(lines: Iterator[Raw], separators: str, name: str, options: Options) -> Iterator[Raw]:
+def _table_records(
+    lines: Iterator[RawRecord], separators: str, name: str, options: Options
+) -> Iterator[RawRecord]:
     limit = csv.field_size_limit(MAX_RECORD)
     try:
         header, separator = _find_header(lines, separators, name, options)
@@ -134,17 +142,19 @@ def _table_records(lines: Iterator[Raw], separators: str, name: str, options: Op
                     )
                     value = RecordError("malformed", reason)
             assert not isinstance(value, list)
-            yield Raw(taken[0].line, taken[-1].end, "".join(line.text for line in taken).rstrip("\n"), value)
+            yield RawRecord(
+                taken[0].line, taken[-1].end, "".join(line.text for line in taken).rstrip("\n"), value
+            )
     finally:
         csv.field_size_limit(limit)
 
 
 def _rows(
-    lines: Iterator[Raw], separator: str, columns: int
-) -> Iterator[tuple[list[Raw], list[str] | RecordError]]:
+    lines: Iterator[RawRecord], separator: str, columns: int
+) -> Iterator[tuple[list[RawRecord], list[str] | RecordError]]:
     """Each row's lines and cells. A stray quote costs its own line only: those it swallowed are reread."""
-    again: deque[Raw] = deque()
-    taken: list[Raw] = []
+    again: deque[RawRecord] = deque()
+    taken: list[RawRecord] = []
 
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else next(lines, None):

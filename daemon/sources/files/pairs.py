@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+PAIRS = "<pairs>"  # what messages and the ledger call that file
+
 
 def write_pairs(pairs: Iterable[Any], scratch: Path) -> Path:
+    """An item that is no such pair is written as a bad record, so that it is set aside with its number."""
     path = scratch / "pairs.jsonl"
     with path.open("w") as file:
         for item in pairs:

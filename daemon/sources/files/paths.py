@@ -15,6 +15,7 @@ from typing import IO, Any
 from xopen import xopen
 
 from ...errors import DriftvecError
+from ...records.dates import date_in_name
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,11 @@ def find_files(names: Iterable[str], chosen_format: str, store: Path | None) -> 
             f"there is no {', '.join(_FORMATS)} file in the input. For other names, see --format"
         )
     return files
+
+
+def time_from_name(path: Path, kind: str) -> int | None:
+    """The date of all the lines of a plain-text file. Other formats date each record."""
+    return date_in_name(path.name) if kind == "text" else None
 
 
 def _walk(path: Path, store: Path | None) -> Iterator[Path]:

@@ -1,25 +1,18 @@
-"""What a live source asks of standard input, a socket or Kafka: raw messages, in one or more lanes."""
+"""What a live source asks of standard input, a socket or Kafka: raw messages.
+
+A feed delivers them in lanes. A lane is a stream of messages in a fixed order: the journal is one lane, and
+each partition of a Kafka topic is another.
+"""
 
 from collections import deque
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-MAX_MESSAGE_BYTES = 8 << 20
-
-
-class Message(NamedTuple):
-    number: int  # a line of its connection, or a Kafka offset
-    resume: int  # the lane's offset after it
-    time: float  # its date, unless it holds one
-    arrival: float
-    is_oversized: bool
-    content: bytes
+from ...records.message import Message
 
 
 @dataclass
 class Lane:
-    """Messages in a fixed order: the journal, or one partition of a topic."""
-
     label: str
     queue: deque[Message] = field(default_factory=deque)
     unfetched: int = 0  # what is known to exist beyond the queue: messages for Kafka, bytes for the journal
@@ -27,6 +20,7 @@ class Lane:
 
     @property
     def is_behind(self) -> bool:
+        """Whether it has messages that have not been read."""
         return bool(self.queue or self.unfetched)
 
 
@@ -43,6 +37,10 @@ class Feed(Protocol):
 
     def poll(self, timeout: float) -> int:
         """Fill the queues. Returns how many messages turned out to be gone for good."""
+        ...
+
+    def cite(self, lane: int, message: Message) -> str:
+        """The id of a record that names none. It is the same whenever the message is read."""
         ...
 
     def release(self, newest: dict[int, int], oldest: dict[int, int]) -> None:

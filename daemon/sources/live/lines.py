@@ -6,10 +6,12 @@ import select
 import threading
 import time
 
+from ...records.message import MAX_MESSAGE_BYTES, Message
 from ...store.journal import Journal, Line
-from .feed import MAX_MESSAGE_BYTES, Lane, Message
+from .feed import Lane
 
 JOURNAL = "journal"
+JOURNAL_LANE = 0  # the number of its only lane
 READ_BYTES = 1 << 20
 _EXCERPT_BYTES = 1000
 
@@ -51,19 +53,19 @@ class JournalFeed:
 
     def __init__(self, label: str, journal: Journal) -> None:
         self.label, self._journal = label, journal
-        self.lanes = {0: Lane(label)}
+        self.lanes = {JOURNAL_LANE: Lane(label)}
         self.fetched_until = -math.inf
         self.has_ended = False
         self._is_filled = False
 
     def seek(self, offsets: dict[int, int]) -> None:
-        self.lanes[0].queue.clear()
-        self._journal.seek(offsets.get(0, 0))
-        self.lanes[0].unfetched = self._journal.unread_bytes
+        self.lanes[JOURNAL_LANE].queue.clear()
+        self._journal.seek(offsets.get(JOURNAL_LANE, 0))
+        self.lanes[JOURNAL_LANE].unfetched = self._journal.unread_bytes
         self.has_ended = False
 
     def poll(self, timeout: float) -> int:
-        lane, now, was_filled = self.lanes[0], time.time(), self._is_filled
+        lane, now, was_filled = self.lanes[JOURNAL_LANE], time.time(), self._is_filled
         if not lane.queue:
             lane.queue.extend(
                 Message(line.number, resume, line.arrival, line.arrival, line.is_oversized, line.content)
@@ -74,8 +76,12 @@ class JournalFeed:
             self.fetched_until, self.has_ended = now, was_filled
         return 0
 
+    def cite(self, lane: int, message: Message) -> str:
+        # Each connection counts its lines from 1, so only the place in the journal tells them apart.
+        return f"{JOURNAL}@{message.resume}:{message.number}"
+
     def release(self, newest: dict[int, int], oldest: dict[int, int]) -> None:
-        self._journal.trim(oldest.get(0, 0))
+        self._journal.trim(oldest.get(JOURNAL_LANE, 0))
 
     def stop(self) -> None:
         self._journal.stop_appends()

@@ -13,7 +13,8 @@ from ...errors import DriftvecError
 from ...store.journal import Journal
 from . import tcp
 from .feed import Feed
-from .lines import JOURNAL, StandardInput
+from .lines import JOURNAL, JOURNAL_LANE, StandardInput
+from .position import offsets_in
 
 STANDARD_INPUT = "-"
 
@@ -65,7 +66,8 @@ class LiveInput:
 
 
 def journal_offset(positions: dict[str, Any]) -> int:
-    return dict(positions.get(JOURNAL, {}).get("offsets", [])).get(0, 0)
+    """How far into the journal a checkpoint with these positions has read."""
+    return offsets_in(positions.get(JOURNAL)).get(JOURNAL_LANE, 0)
 
 
 def _token(options: Options) -> bytes:

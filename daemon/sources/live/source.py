@@ -1,129 +1,136 @@
 """A live stream as a source: its messages are decoded, merged by time and dealt into slices."""
 
 import logging
-import math
 import tempfile
 import time
-from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from ....actors.shared.origin import Origin
 from ...config.options import Options
+from ...records.details import DetailReader
+from ...records.message import Message
 from ...records.parsing import RecordParser
+from ...records.rejects import RecordError, Reject, UnwantedError
 from ...slices import EARLIEST, SliceLength
-from ..protocol import Batch, Reading, RecordError, Reject, UnwantedError, parts
-from .feed import Feed, Lane
+from ..protocol import Batch, Reading, parts
+from .feed import Feed
+from .position import LivePosition, offsets_in
+from .waiting import Document, Waiting
 from .watermark import Watermark
 
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 1.0  # the longest that text waits for its round to fill
 MAX_WAITING_BYTES = 64 << 20
-_BYTES_PER_WAITING_DOCUMENT = 256
-_MESSAGES_PER_TURN = 16
+_MESSAGES_PER_TURN = 16  # taken from one lane before the lanes are compared again
 _POLL_SECONDS = 0.05
 
 
-class _Waiting:
-    """Documents that came ahead of their slice."""
-
-    def __init__(self, state: Iterable[tuple[int, list[bytes]]]) -> None:
-        self.by_slice: dict[int, deque[bytes]] = {}
-        self.bytes = 0
-        for slice_, texts in state:
-            for text in texts:
-                self.add(slice_, text)
-
-    def state(self) -> list[tuple[int, list[bytes]]]:
-        return [(slice_, list(texts)) for slice_, texts in self.by_slice.items()]
-
-    def add(self, slice_: int, text: bytes) -> None:
-        self.by_slice.setdefault(slice_, deque()).append(text)
-        self.bytes += len(text) + _BYTES_PER_WAITING_DOCUMENT
-
-    def take(self, slice_: int) -> bytes:
-        text = self.by_slice[slice_].popleft()
-        if not self.by_slice[slice_]:
-            del self.by_slice[slice_]
-        self.bytes -= len(text) + _BYTES_PER_WAITING_DOCUMENT
-        return text
-
-
 class LiveSource:
-    """A slice stays open until the watermark has passed it. Earlier text is late, and later text waits.
+    """A slice stays open until the watermark, which is how far in time the stream has come, has passed it.
 
-    Its position is the feed's offsets, together with the waiting documents and the watermark's votes.
+    A document from before the open slice is late, and is learned in the open slice. One from after it waits.
+    The position is a `LivePosition`.
     """
 
     def __init__(
         self, feed: Feed, options: Options, length: SliceLength, scratch: Path, tokenizer: str = "unicode"
     ) -> None:
         self.name = feed.name
-        self._feed, self._length, self._scratch = feed, length, scratch
+        self._feed, self._length, self._scratch, self._tokenizer = feed, length, scratch, tokenizer
         self._parser = RecordParser(options, length)
+        self._details = DetailReader(options)
         self._rejects: IO[bytes] | None = None
-        self._is_stopping = False
-        self._lag = 0.0
-        self._tokenizer = tokenizer
+        self._is_stopping = self._has_checked_fields = False
+        self._lag_seconds = 0.0
 
     def seek(self, position: Any, open_slice: int | None) -> None:
-        position = position or {}
-        self._offsets: dict[int, int] = dict(position.get("offsets", []))
-        self._waiting = _Waiting(position.get("waiting", []))
-        self._watermark = Watermark(self._length, position.get("watermark"))
-        self._open = EARLIEST if open_slice is None else open_slice
-        self._reached: int = position.get("reached", EARLIEST)  # the slice that the watermark is in
-        self._last_fed: int | None = position.get("last_fed")  # the slice that last got text
+        start = LivePosition.from_stored(position)
+        self._offsets = dict(start.offsets)
+        self._waiting = Waiting(start, self.name)
+        self._watermark = Watermark(self._length, start.watermark)
+        self._open_slice = EARLIEST if open_slice is None else open_slice
+        self._reached_slice, self._last_fed_slice = start.reached, start.last_fed
         self._place = ""
         self._rejects = None
         self._feed.seek(self._offsets)
 
     def next_batch(self, size: int) -> Batch | None:
-        batch, feed = Batch(self._open), self._feed
+        """Fill a batch until it is full, its slice ends, the time is up or the input ends."""
+        batch = Batch(self._open_slice)
         deadline = time.monotonic() + TICK_SECONDS
         while batch.size < size:
-            first = min(self._waiting.by_slice, default=math.inf)
-            if first <= self._open:
-                self._add(batch, self._waiting.take(int(first)), first < self._open)
-            elif self._waiting.bytes > MAX_WAITING_BYTES:
-                self._add(batch, self._waiting.take(max(self._waiting.by_slice)), True)
-            elif self._reached > self._open and (first <= self._reached or self._last_fed == self._open):
+            # 1. Documents that have waited go first.
+            if self._take_waiting(batch):
+                continue
+            # 2. If the stream has left the open slice, end the batch, or move on if it is still empty.
+            if (next_slice := self._slice_to_open()) is not None:
                 if batch.texts:
                     batch.ends_slice = True
                     break
-                # With nothing waiting, only one step: a backlog that is yet to come can keep its dates.
-                batch.slice = self._open = (
-                    int(first) if first <= self._reached else self._length.after(self._open)
-                )
-            elif batch.is_partial:
+                batch.slice = self._open_slice = next_slice
+                continue
+            # 3. When the time is up, the clock may move the watermark. Steps 1 and 2 then get a last turn.
+            if batch.is_partial:
                 break
-            elif time.monotonic() > deadline:
-                batch.is_partial = True
-                batch.lost += feed.poll(0)
-                self._move_watermark(is_quiet=not any(lane.is_behind for lane in feed.lanes.values()))
-            elif (number := self._next_lane()) is not None:
-                self._read(number, feed.lanes[number], batch, size)
-            elif not feed.has_ended:
-                batch.lost += feed.poll(_POLL_SECONDS)
-            elif self._waiting.by_slice and not self._is_stopping:
-                self._reached = max(self._waiting.by_slice)
-            elif batch.texts or batch.messages or batch.lost:
-                batch.ends_slice = not self._is_stopping
-                break
-            else:
+            if time.monotonic() > deadline:
+                self._tick(batch)
+                continue
+            # 4. Read messages, or wait for some.
+            if self._read_or_wait(batch, size):
+                continue
+            # 5. The input has ended. Unless the run was told to stop, the waiting documents are learned.
+            if self._waiting.by_slice and not self._is_stopping:
+                self._reached_slice = max(self._waiting.by_slice)
+                continue
+            if not (batch.texts or batch.messages or batch.lost):
                 return None
-        self._parser.check_spacing(self._tokenizer)
-        if batch.accepted:
-            self._lag = max(time.time() - self._watermark.time(), 0)
-        is_behind = any(lane.is_behind for lane in feed.lanes.values())
-        batch.reading = Reading(self._lag, is_behind, feed.is_reachable)
+            batch.ends_slice = not self._is_stopping
+            break
+        self._warn_of_input(batch)
+        batch.reading = self._reading(batch)
         return batch
 
-    def _add(self, batch: Batch, text: bytes, is_late: bool) -> None:
-        self._last_fed = self._open
-        for index, part in enumerate(parts(text)):
-            batch.add(part, index == 0, is_late)
+    def _take_waiting(self, batch: Batch) -> bool:
+        """Add one waiting document, if its slice has come or there is no more room to wait."""
+        slices = self._waiting.by_slice
+        if slices and (first := min(slices)) <= self._open_slice:
+            self._add(batch, self._waiting.take(first), is_late=first < self._open_slice)
+            return True
+        if self._waiting.bytes > MAX_WAITING_BYTES:
+            # The document furthest ahead is the likeliest to have a wrong date.
+            self._add(batch, self._waiting.take(max(slices)), is_late=True)
+            return True
+        return False
+
+    def _slice_to_open(self) -> int | None:
+        """None while the open slice has to stay open."""
+        if self._reached_slice <= self._open_slice:
+            return None
+        first_waiting = min(self._waiting.by_slice, default=None)
+        if first_waiting is not None and first_waiting <= self._reached_slice:
+            return first_waiting
+        # With nothing waiting, go only one slice past the last text, so that a backlog can keep its dates.
+        if self._last_fed_slice == self._open_slice:
+            return self._length.after(self._open_slice)
+        return None
+
+    def _tick(self, batch: Batch) -> None:
+        batch.is_partial = True
+        batch.lost += self._feed.poll(0)
+        self._move_watermark(is_quiet=not self._is_behind())
+
+    def _read_or_wait(self, batch: Batch, size: int) -> bool:
+        """False if the feed has ended, and there is nothing left to read."""
+        if (lane := self._next_lane()) is not None:
+            self._read(lane, batch, size)
+            return True
+        if self._feed.has_ended:
+            return False
+        batch.lost += self._feed.poll(_POLL_SECONDS)
+        return True
 
     def _next_lane(self) -> int | None:
         """The lane that is furthest back in time, if its next message is here."""
@@ -132,27 +139,29 @@ class LiveSource:
         if not behind:
             return None
         number = min(behind, key=self._watermark.of_lane)
-        # It is past the open slice, so a slower lane holds that open. Reading on would only fill the room.
-        if self._waiting.bytes > MAX_WAITING_BYTES // 2 and any(
-            lane.active_until > time.time()
-            and self._watermark.of_lane(other, False)
-            < self._length.after(self._open)
-            <= self._watermark.of_lane(number)
-            for other, lane in lanes.items()
-            if not lane.is_behind
-        ):
-            return None
+        if self._waiting.bytes > MAX_WAITING_BYTES // 2 and self._is_ahead_of_a_live_lane(number):
+            return None  # Reading on would only fill the room for waiting documents.
         return number if lanes[number].queue else None
 
-    def _read(self, number: int, lane: Lane, batch: Batch, size: int) -> None:
-        is_ahead = bool(self._waiting.by_slice)
+    def _is_ahead_of_a_live_lane(self, number: int) -> bool:
+        """Whether this lane has left the open slice, while one that is still written to holds it open."""
+        slice_end = self._length.after(self._open_slice)
+        return self._watermark.of_lane(number) >= slice_end and any(
+            lane.active_until > time.time() and self._watermark.of_lane(other, is_behind=False) < slice_end
+            for other, lane in self._feed.lanes.items()
+            if not lane.is_behind
+        )
+
+    def _read(self, number: int, batch: Batch, size: int) -> None:
+        """Deal a few of a lane's messages into the batch, or among the waiting documents."""
+        lane = self._feed.lanes[number]
         for _ in range(min(len(lane.queue), _MESSAGES_PER_TURN)):
             message = lane.queue.popleft()
             self._offsets[number] = message.resume
-            batch.messages += 1
             self._place = f"{lane.label}, message {message.number}"
+            batch.messages += 1
             try:
-                document = self._parser.message(message)
+                document = self._document(number, message)
             except UnwantedError:
                 batch.skipped += 1
                 continue
@@ -161,20 +170,36 @@ class LiveSource:
                 continue
             if document is None:
                 continue
-            when, text = document
             batch.accepted += 1
-            self._watermark.note(number, when, message.arrival)
-            if (slice_ := self._length.start(when)) > self._open:
-                self._waiting.add(slice_, text)
-                is_ahead = True
+            self._watermark.note(number, document.origin.time, message.arrival)
+            slice_ = self._length.start(document.origin.time)
+            if slice_ > self._open_slice:
+                self._waiting.add(slice_, document)
             else:
-                self._add(batch, text, slice_ < self._open)
+                self._add(batch, document, is_late=slice_ < self._open_slice)
             if batch.size >= size:
                 break
-        if is_ahead:
+        if self._waiting.by_slice:
             self._move_watermark(is_quiet=False)
 
+    def _document(self, lane: int, message: Message) -> Document | None:
+        """None if the message is blank."""
+        record = self._parser.decode(message)
+        if record is None:
+            return None
+        when, text = self._parser.live_document(record, message)
+        id_, unit, fields = self._details.read(record)
+        return Document(text, Origin(when, id_ or self._feed.cite(lane, message), unit, "", fields, False))
+
+    def _add(self, batch: Batch, document: Document, is_late: bool) -> None:
+        self._last_fed_slice = self._open_slice
+        first, *further = parts(document.text)
+        batch.add(first, document.origin, is_late)
+        for part in further:
+            batch.add(part, document.origin._replace(is_continuation=True), is_late)
+
     def _move_watermark(self, is_quiet: bool) -> None:
+        """is_quiet: whether every message that has come has been read."""
         feed = self._feed
         if self._is_stopping and is_quiet:
             return
@@ -182,7 +207,22 @@ class LiveSource:
         if is_quiet and feed.is_reachable:
             reached = max(reached, self._watermark.by_clock(feed.fetched_until))
         # It may go back: a sender that was cut off returns with a backlog that the clock has passed.
-        self._reached = self._length.start(int(max(reached, EARLIEST)))
+        self._reached_slice = self._length.start(int(max(reached, EARLIEST)))
+
+    def _is_behind(self) -> bool:
+        return any(lane.is_behind for lane in self._feed.lanes.values())
+
+    def _warn_of_input(self, batch: Batch) -> None:
+        self._parser.spacing.check(self._tokenizer)
+        if batch.accepted and not self._has_checked_fields:
+            self._has_checked_fields = True
+            if complaint := self._details.complaint():
+                log.warning("%s: so far, %s", self._feed.label, complaint)
+
+    def _reading(self, batch: Batch) -> Reading:
+        if batch.accepted:
+            self._lag_seconds = max(time.time() - self._watermark.time(), 0)
+        return Reading(self._lag_seconds, self._is_behind(), self._feed.is_reachable)
 
     def _reject(self, reject: Reject) -> None:
         """A flood of bad messages waits on disk for the next checkpoint. One of them is logged."""
@@ -192,22 +232,25 @@ class LiveSource:
         self._rejects.write(reject.as_line())
 
     def mark(self) -> tuple[Any, Iterable[Reject]]:
-        position = {
-            "offsets": sorted(self._offsets.items()),
-            "waiting": self._waiting.state(),
-            "watermark": self._watermark.state(),
-            "reached": self._reached,
-            "last_fed": self._last_fed,
-        }
+        position = LivePosition(
+            offsets=sorted(self._offsets.items()),
+            waiting=self._waiting.texts(),
+            waiting_origins=self._waiting.origins(),
+            watermark=self._watermark.state(),
+            reached=self._reached_slice,
+            last_fed=self._last_fed_slice,
+        )
         rejects, self._rejects = self._rejects, None
-        return position, _read_back(rejects) if rejects else ()
+        return position.stored(), _read_back(rejects) if rejects else ()
 
     def release(self, newest: Any, oldest: Any) -> None:
-        self._feed.release(*(dict(position["offsets"]) if position else {} for position in (newest, oldest)))
+        self._feed.release(offsets_in(newest), offsets_in(oldest))
 
     def place(self) -> str:
+        if self._place:
+            return self._place
         offsets = ", ".join(f"{lane}:{offset}" for lane, offset in sorted(self._offsets.items()))
-        return self._place or f"{self._feed.label}, " + (f"offsets {offsets}" if offsets else "the start")
+        return f"{self._feed.label}, offsets {offsets}" if offsets else f"{self._feed.label}, the start"
 
     def stop(self) -> None:
         self._is_stopping = True

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...slices import SliceLength
 from .feed import Lane
+from .position import WatermarkState
 
 # A stream has come as far as the median of its last timestamps, so a few strays do not move it. Fewer have
 # a say once it has nothing more to deliver, because then the documents that wait would get no further votes.
@@ -25,19 +26,20 @@ def _newest(items: deque[Any], count: int) -> Iterable[Any]:
 
 
 class Watermark:
-    def __init__(self, length: SliceLength, state: Mapping[str, Any] | None) -> None:
+    def __init__(self, length: SliceLength, state: WatermarkState | None) -> None:
         self._length = length
         self._by_lane: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=_BUSY_VOTES))
         self._recent: deque[tuple[int, float]] = deque(maxlen=_BUSY_VOTES)  # time and arrival, of any lane
         self._busy_marks: dict[int, float] = {}
         if state:
-            self._recent.extend(state["recent"])
-            for lane, times in state["lanes"]:
+            self._recent.extend(state.recent)
+            for lane, times in state.lanes:
                 self._by_lane[lane].extend(times)
 
-    def state(self) -> dict[str, Any]:
-        lanes = [[lane, list(times)] for lane, times in self._by_lane.items()]
-        return {"recent": list(self._recent), "lanes": lanes}
+    def state(self) -> WatermarkState:
+        return WatermarkState(
+            list(self._recent), [(lane, list(times)) for lane, times in self._by_lane.items()]
+        )
 
     def note(self, lane: int, time: int, arrival: float) -> None:
         self._by_lane[lane].append(time)

@@ -12,8 +12,10 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from ....config.options import Options
 from ....errors import DriftvecError, TransientError
+from ....records.details import cited_name
+from ....records.message import MAX_MESSAGE_BYTES, Message
 from ....records.selection import Selection
-from ..feed import MAX_MESSAGE_BYTES, Lane, Message
+from ..feed import Lane
 from .settings import KafkaSettings
 from .survey import Survey, Surveyor
 
@@ -145,6 +147,9 @@ class KafkaFeed:
         if partition.is_paused != (queued > (share / 2 if partition.is_paused else share)):
             partition.is_paused = not partition.is_paused
             (self._consumer.pause if partition.is_paused else self._consumer.resume)([self._at(number)])
+
+    def cite(self, lane: int, message: Message) -> str:
+        return f"{cited_name(f'{self._settings.topic}/{lane}')}:{message.number}"
 
     def release(self, newest: dict[int, int], oldest: dict[int, int]) -> None:
         """The group's offsets are never read back. They are there for the tools that watch lag."""

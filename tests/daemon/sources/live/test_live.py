@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftvec.daemon.config.options import Options
+from driftvec.daemon.records.message import Message
 from driftvec.daemon.slices import SliceLength
 from driftvec.daemon.sources.live import source as live_source
-from driftvec.daemon.sources.live.feed import Lane, Message
+from driftvec.daemon.sources.live.feed import Lane
 
 YEAR = SliceLength.parse("1y")
 
@@ -42,6 +43,9 @@ class Stream:
 
     def poll(self, timeout):
         return 0
+
+    def cite(self, lane, message):
+        return f"{lane}:{message.number}"
 
     def put(self, content, lane=0, at=None):
         sent, at = self.sent.setdefault(lane, []), at or time.time() - 2

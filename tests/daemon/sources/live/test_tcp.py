@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from driftvec.daemon import DriftvecError
+from driftvec.daemon.records.message import MAX_MESSAGE_BYTES
 from driftvec.daemon.sources.live import tcp
-from driftvec.daemon.sources.live.feed import MAX_MESSAGE_BYTES
 from driftvec.daemon.store import journal
 from driftvec.daemon.store.journal import Journal, Line
 from harness import send, wait_for

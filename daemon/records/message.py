@@ -1,0 +1,14 @@
+"""A record of a live source, before it is decoded."""
+
+from typing import NamedTuple
+
+MAX_MESSAGE_BYTES = 8 << 20
+
+
+class Message(NamedTuple):
+    number: int  # its line in its connection, or its Kafka offset
+    resume: int  # the offset from which to read on after it
+    time: float  # its date, unless its content holds one
+    arrival: float  # when the daemon received it
+    is_oversized: bool
+    content: bytes

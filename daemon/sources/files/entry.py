@@ -1,0 +1,63 @@
+"""What a checkpoint holds about one content of a file.
+
+A record is known by the number of the line on which it starts, or by its place in a JSON array or a Parquet
+file. Unlike an offset, that number changes neither with the encoding nor when the line grows.
+"""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from .lineset import LineSet
+
+
+class Content(msgspec.Struct, frozen=True):
+    """A file's bytes, once decompressed."""
+
+    path: str  # where they were last seen
+    size: int
+    head: bytes  # a hash of their start
+    digest: bytes  # a hash of them all
+
+
+class Entry(Content, frozen=True):
+    """A file that has grown has an entry for each size at which it was read.
+
+    Each entry lists only the records that were dealt with while the file had that size. So what is known of
+    a file is the union of the entries that it starts with.
+    """
+
+    name: str = ""  # what its documents' origins call it
+    is_used: bool = False  # it had a record that was not bad, so an edit to it is refused
+    learned: bytes = b""  # a packed LineSet
+    # The line of each very long document that was begun, and how many of its parts were learned.
+    parts_learned: tuple[tuple[int, int], ...] = ()
+    set_aside: bytes = b""  # a packed LineSet of the records that the store's rejects list
+    last_line: int = 0  # where its last record starts
+    last_length: int = 0  # of that record in characters, which shows later whether it was half written
+
+
+class Learned:
+    """The records that some entries have learned, unpacked."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.lines = LineSet(entry.learned for entry in entries)
+        self.parts_by_line: dict[int, int] = {}
+        for entry in entries:
+            for line, count in entry.parts_learned:
+                self.parts_by_line[line] = max(count, self.parts_by_line.get(line, 0))
+
+    def has(self, line: int, part: int) -> bool:
+        return line in self.lines or part < self.parts_by_line.get(line, 0)
+
+    def add(self, line: int, part: int, is_last_part: bool) -> None:
+        if is_last_part:
+            self.lines.add(line)
+            self.parts_by_line.pop(line, None)
+        else:
+            self.parts_by_line[line] = part + 1
+
+    def stored_in(self, entry: Entry) -> Entry:
+        return msgspec.structs.replace(
+            entry, learned=self.lines.packed(), parts_learned=tuple(self.parts_by_line.items())
+        )

@@ -1,0 +1,70 @@
+"""What earlier runs did with the records of one file."""
+
+import logging
+
+import msgspec
+
+from ...records.details import cited_name
+from .entry import Entry, Learned
+from .formats import RawRecord, record_length
+from .identity import InputFile
+from .lineset import LineSet
+from .old_entry import Converter, OldEntry
+
+log = logging.getLogger(__name__)
+
+
+class History:
+    """Joins the ledger's entries of all the contents that the file starts with."""
+
+    def __init__(self, file: InputFile, converter: Converter) -> None:
+        self._file = file
+        entries = [prefix for prefix in file.prefixes if isinstance(prefix, Entry)]
+        self._own = _own_entry(file, entries)
+        old_entries = [prefix for prefix in file.prefixes if isinstance(prefix, OldEntry) and prefix.checked]
+        # An entry of today's form has taken in all the old ones that are no longer than it is.
+        if old_entries and all(entry.size < old_entries[-1].size for entry in entries):
+            self._own = converter.convert(old_entries, self._own)
+            entries.append(self._own)
+        self.learned = Learned(entries)
+        self._set_aside_before = LineSet(entry.set_aside for entry in entries)
+        self._own_set_aside = LineSet([self._own.set_aside])
+        # The last record of the latest reading, which may have been half written.
+        self.last_line = entries[-1].last_line if entries else 0
+        self._last_length = entries[-1].last_length if entries else 0
+        self._has_grown = bool(file.prefixes) and file.prefixes[-1].size < file.content.size
+
+    def warn_if_completed(self, raw: RawRecord) -> None:
+        """raw: the record that starts at `last_line`, as it is now."""
+        if self._has_grown and raw.line in self.learned.lines and record_length(raw) > self._last_length:
+            log.warning(
+                "%s, line %s was half written when it was learned. It is not learned again",
+                self._file.name,
+                raw.line,
+            )
+
+    def note_reject(self, line: int) -> bool:
+        """Whether this bad record is news: no run has listed it among the rejects, or learned it."""
+        if line in self._set_aside_before or line in self.learned.lines:
+            return False
+        self._own_set_aside.add(line)
+        return True
+
+    def entry_after(self, last: RawRecord | None, is_used: bool) -> Entry:
+        """The entry of the file's present content, now that it has been read up to the record `last`."""
+        return msgspec.structs.replace(
+            self._own,
+            is_used=is_used,
+            set_aside=self._own_set_aside.packed(),
+            last_line=last.line if last else 0,
+            last_length=record_length(last) if last else 0,
+        )
+
+
+def _own_entry(file: InputFile, entries: list[Entry]) -> Entry:
+    """A file keeps its first name when it is moved, when it grows, or when its path is spelled anew."""
+    content = file.content
+    if entries and entries[-1].digest == content.digest:
+        return msgspec.structs.replace(entries[-1], path=content.path)
+    name = next((entry.name for entry in entries if entry.path == content.path), cited_name(file.name))
+    return Entry(content.path, content.size, content.head, content.digest, name)

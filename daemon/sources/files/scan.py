@@ -1,0 +1,177 @@
+"""The scan: files are read and checked in full, and what is new in them is sorted, before any is learned."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ...config.options import Options
+from ...errors import DriftvecError
+from ...records.details import DetailReader, Details
+from ...records.parsing import AmbiguousDateError, RecordParser
+from ...records.rejects import RecordError, Reject, UnwantedError, unusable_input
+from ...records.spacing import Spacing
+from ...slices import LATEST, SliceLength
+from ..protocol import parts, size_of
+from .entry import Entry
+from .formats import read_records
+from .history import History
+from .identity import InputFile, identify_files
+from .ledger import Ledger
+from .old_entry import Converter
+from .pairs import PAIRS
+from .paths import time_from_name
+from .spool import Part, Spool, pack_details
+
+_LONG_READ_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class ScannedFile:
+    name: str  # what messages call it
+    is_plain_text: bool
+    entry: Entry  # for the ledger, once this run has recorded its rejects but before it learns anything
+    newly_skipped: int  # records that the selection passed over, and that no earlier run had seen
+
+
+@dataclass
+class FileScan:
+    """What a scan found. It owns the spool, so close it when the run is over."""
+
+    spool: Spool
+    spacing: Spacing
+    files: list[ScannedFile] = field(default_factory=list)
+    has_news: bool = False  # there is something to learn or to record
+    # Of the text that the store has yet to learn:
+    new_documents: int = 0
+    new_bytes: int = 0
+    new_size: int = 0  # about the number of tokens. It is only counted for a --schedule, which needs it
+    # Of all the records in the files, whichever run first read them:
+    usable: int = 0
+    skipped: int = 0
+    rejected: int = 0
+    first_reject: Reject | None = None
+
+    def close(self) -> None:
+        self.spool.close()
+
+
+def scan_files(
+    paths: dict[Path, str],
+    options: Options,
+    length: SliceLength,
+    scratch: Path,
+    position: Any = None,
+    open_slice: int | None = None,
+    before_long_read: Callable[[], object] | None = None,
+) -> FileScan:
+    """Sort what is new in the files into a spool in `scratch`, or refuse them. No files give an empty scan.
+
+    paths: each file and its format, from `find_files`.
+    position: that of `FileSource` in the store's last checkpoint.
+    before_long_read: a chance to start something that can use the other cores meanwhile.
+    """
+    ledger = Ledger(position)
+    files = identify_files(paths, ledger, scratch)
+    if before_long_read and sum(file.content.size for file in files if not file.is_used) > _LONG_READ_BYTES:
+        before_long_read()
+    scanner = _Scanner(options, length, open_slice, ledger, scratch)
+    try:
+        for file in tqdm(files, "Reading", unit="file", disable=None, leave=False, delay=1):
+            scanner.read(file)
+        if files:
+            scanner.refuse_if_unusable()
+    except BaseException:
+        scanner.scan.close()
+        raise
+    return scanner.scan
+
+
+class _Scanner:
+    """Fills a `FileScan`, one file after another."""
+
+    def __init__(
+        self, options: Options, length: SliceLength, open_slice: int | None, ledger: Ledger, scratch: Path
+    ) -> None:
+        self._options, self._length, self._open_slice, self._ledger = options, length, open_slice, ledger
+        self._parser = RecordParser(options, length)
+        self._details = DetailReader(options)
+        self.scan = FileScan(Spool(scratch / "spool.sqlite"), self._parser.spacing)
+
+    def read(self, file: InputFile) -> None:
+        scan = self.scan
+        options = replace(self._options, encoding="") if file.name == PAIRS else self._options
+        named_time = time_from_name(file.path, file.kind)
+        history = History(file, Converter(file.path, file.kind, options, self._length, self._open_slice))
+        good_before = scan.usable + scan.skipped
+        first_new_slice, newly_skipped, raw = LATEST, 0, None
+        for raw in read_records(file.path, file.kind, options, file.content.size):
+            if raw.line == history.last_line:
+                history.warn_if_completed(raw)
+            try:
+                if isinstance(raw.value, RecordError):
+                    raise raw.value.with_traceback(None)
+                when, text = self._parser.document(raw.value, named_time)
+            except AmbiguousDateError as error:
+                raise error.at(file.name, raw.line) from None
+            except UnwantedError:
+                scan.skipped += 1
+                newly_skipped += raw.line > history.last_line
+                continue
+            except RecordError as error:
+                self._set_aside(Reject.of(file.name, raw.line, error, raw.text or str(raw.value)), history)
+                continue
+            scan.usable += 1
+            details = self._details.read(raw.value)
+            if raw.line not in history.learned.lines:
+                slice_ = self._spool_document(raw.line, when, text, details, history)
+                first_new_slice = min(first_new_slice, slice_)
+        self._refuse_if_late(file, first_new_slice)
+        entry = history.entry_after(raw, is_used=file.is_used or scan.usable + scan.skipped > good_before)
+        scan.files.append(ScannedFile(file.name, file.kind == "text", entry, newly_skipped))
+        known = self._ledger.by_digest.get(entry.digest)
+        if scan.new_documents or known is None or known.path != entry.path:
+            scan.has_news = True
+
+    def _spool_document(self, line: int, when: int, text: bytes, details: Details, history: History) -> int:
+        """Spool the parts of it that have not been learned. Returns its slice."""
+        scan, slice_, texts = self.scan, self._length.start(when), parts(text)
+        file, packed = len(scan.files), pack_details(details)
+        for number in range(history.learned.parts_by_line.get(line, 0), len(texts)):
+            is_last = number == len(texts) - 1
+            scan.spool.add(Part(slice_, file, line, number, is_last, when, packed, texts[number]))
+            scan.new_bytes += len(texts[number])
+            if self._options.schedule != "constant":
+                scan.new_size += size_of(texts[number])
+        scan.new_documents += 1
+        return slice_
+
+    def _set_aside(self, reject: Reject, history: History) -> None:
+        self.scan.rejected += 1
+        self.scan.first_reject = self.scan.first_reject or reject
+        if history.note_reject(reject.line):
+            self.scan.spool.add_reject(len(self.scan.files), reject)
+            self.scan.has_news = True
+
+    def _refuse_if_late(self, file: InputFile, first_new_slice: int) -> None:
+        if self._open_slice is None or first_new_slice >= self._open_slice or self._options.late == "learn":
+            return
+        raise DriftvecError(
+            f"{file.name} has text from {self._length.name(first_new_slice)}, and the store has "
+            f"moved on to {self._length.name(self._open_slice)}. Learn everything again with --overwrite, "
+            "or put that text in the open slice with --late learn"
+        )
+
+    def refuse_if_unusable(self) -> None:
+        scan = self.scan
+        if not scan.usable and scan.skipped:
+            raise DriftvecError(
+                f"none of the input's {scan.skipped + scan.rejected:,} records is usable and passes "
+                "--where, --since, --until and --sample. Check their fields and values"
+            )
+        if not scan.usable:
+            raise unusable_input(scan.first_reject)
+        if complaint := self._details.complaint():
+            raise DriftvecError(complaint)

@@ -1,0 +1,56 @@
+"""Documents of a live stream that came before their slice was open."""
+
+from collections import deque
+from typing import NamedTuple
+
+from ....actors.shared.origin import Origin
+from ...records.details import cited_name
+from .position import LivePosition
+
+_OVERHEAD_BYTES = 256  # of holding one document
+
+
+class Document(NamedTuple):
+    text: bytes
+    origin: Origin
+
+
+class Waiting:
+    """The documents of each slice, in the order in which they came."""
+
+    def __init__(self, position: LivePosition, source_name: str) -> None:
+        self.by_slice: dict[int, deque[Document]] = {}
+        self.bytes = 0
+        origins = iter(position.waiting_origins)
+        for slice_, texts in position.waiting:
+            for number, text in enumerate(texts, 1):
+                origin = next(origins, None)
+                if origin is None:
+                    # All that an old position knows of a document is its slice and its place in the queue.
+                    name = cited_name(f"{source_name}@waiting-{slice_}")
+                    origin = Origin(slice_, f"{name}:{number}", "", "", (), False)
+                self.add(slice_, Document(text, origin))
+
+    def texts(self) -> list[tuple[int, list[bytes]]]:
+        return [(slice_, [text for text, _ in queue]) for slice_, queue in self.by_slice.items()]
+
+    def origins(self) -> list[Origin]:
+        return [origin for queue in self.by_slice.values() for _, origin in queue]
+
+    def add(self, slice_: int, document: Document) -> None:
+        self.by_slice.setdefault(slice_, deque()).append(document)
+        self.bytes += _bytes_of(document)
+
+    def take(self, slice_: int) -> Document:
+        document = self.by_slice[slice_].popleft()
+        if not self.by_slice[slice_]:
+            del self.by_slice[slice_]
+        self.bytes -= _bytes_of(document)
+        return document
+
+
+def _bytes_of(document: Document) -> int:
+    size = len(document.text) + _OVERHEAD_BYTES
+    for name, value in document.origin.fields:
+        size += len(name) + len(value)
+    return size
