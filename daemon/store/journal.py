@@ -5,15 +5,14 @@ It is one long run of bytes, cut into segments that are named by the offset at w
 
 import logging
 import os
-import struct
 import threading
-import zlib
-from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from ..errors import DamagedError, DriftvecError
+from ..errors import DamagedError
 from .durable import sync_folder
+from .journal_format import SEGMENT_HEADER, Line, encode, has_damaged_header, is_unfinished, stretches
 
 log = logging.getLogger(__name__)
 
@@ -21,18 +20,6 @@ FOLDER = "journal"
 SEGMENT_BYTES = 4 << 20
 # Senders wait while this much is unread. It is a few seconds of learning.
 MAX_UNREAD_BYTES = 16 << 20
-
-_MAGIC, _VERSION = b"DRIFTLOG", 1
-_START = _MAGIC + struct.pack("<I", _VERSION)
-_CHECKSUM = struct.Struct("<I")
-_HEADER = struct.Struct("<IQd?")
-
-
-class Line(NamedTuple):
-    number: int  # in its connection
-    arrival: float
-    is_oversized: bool  # then `content` is only its start
-    content: bytes
 
 
 def segments(store: Path) -> list[Path]:
@@ -42,31 +29,54 @@ def segments(store: Path) -> list[Path]:
 def has_unread(store: Path, offset: int) -> bool:
     """Whether any line lies beyond `offset`."""
     sizes = ((int(path.stem), path.stat().st_size) for path in segments(store))
-    return any(size > len(_START) and start + size > offset for start, size in sizes)
+    return any(size > len(SEGMENT_HEADER) and start + size > offset for start, size in sizes)
 
 
-def _encoded(line: Line) -> bytes:
-    body = _HEADER.pack(len(line.content), line.number, line.arrival, line.is_oversized) + line.content
-    return _CHECKSUM.pack(zlib.crc32(body)) + body
+def problems(store: Path) -> list[str]:
+    """A sentence for each damaged or missing stretch of the journal. A daemon may be appending meanwhile."""
+    found, paths = [], segments(store)
+    for path, following in zip_longest(paths, paths[1:]):
+        try:
+            data = path.read_bytes()
+        except FileNotFoundError:
+            continue  # The daemon has deleted it, since no checkpoint needs it.
+        found += _examine(path, data, is_last=following is None).problems
+        end = int(path.stem) + len(data)
+        if following and end < int(following.stem):
+            found.append(
+                f"{_name(path)} is followed by a gap: {int(following.stem) - end:,} bytes are missing"
+            )
+    return found
 
 
-def _records(file: IO[bytes], at: int, end: int) -> Iterator[tuple[int, Line]]:
-    """Each line and the offset after it, up to `end` or the first record that is not whole."""
-    start = file.read(len(_START))
-    if start.startswith(_MAGIC) and len(start) == len(_START) and start != _START:
-        raise DriftvecError(f"{file.name} has a format version above {_VERSION}. Upgrade driftvec")
-    at = file.seek(max(at, len(_START)))
-    while (at := at + _CHECKSUM.size + _HEADER.size) <= end:
-        checksum, header = file.read(_CHECKSUM.size), file.read(_HEADER.size)
-        if len(header) < _HEADER.size:
-            return
-        length, *fields = _HEADER.unpack(header)
-        if (at := at + length) > end:
-            return
-        content = file.read(length)
-        if _CHECKSUM.pack(zlib.crc32(content, zlib.crc32(header))) != checksum:
-            return
-        yield at, Line(fields[0], fields[1], fields[2], content)
+class _Findings(NamedTuple):
+    problems: list[str]
+    size: int  # of the segment, without a last write that was never finished
+
+
+def _examine(path: Path, data: bytes, is_last: bool) -> _Findings:
+    """Only the last segment can end in an unfinished write: a full one is synced before the next exists."""
+    found, size = [], len(data)
+    if is_last and (size < len(SEGMENT_HEADER) or not any(data)):
+        return _Findings([], 0)
+    if has_damaged_header(path, data):
+        found.append(f"{_name(path)} has a damaged header, which costs no line")
+    for start, end, line in stretches(data, len(SEGMENT_HEADER)):
+        if line is not None:
+            continue
+        if is_last and end == len(data) and is_unfinished(data[start:]):
+            size = start
+        else:
+            found.append(_damage(path, start, end))
+    return _Findings(found, size)
+
+
+def _damage(path: Path, start: int, end: int) -> str:
+    return f"{_name(path)} is damaged: the {end - start:,} bytes from byte {start:,} cannot be learned"
+
+
+def _name(path: Path) -> str:
+    return f"{FOLDER}/{path.name}"
 
 
 class Journal:
@@ -77,9 +87,12 @@ class Journal:
         self._store = store
         (store / FOLDER).mkdir(exist_ok=True)
         sync_folder(store)
-        self._changed, self._syncing = threading.Condition(), threading.Lock()
-        self._is_closed, self._error = False, None
+        self._changed = threading.Condition()  # guards the offsets and the open file
+        self._syncing = threading.Lock()
+        self._is_closed = False
+        self._error: OSError | None = None
         self._starts = [int(path.stem) for path in segments(store)]
+        # Three offsets: how far the journal has been written, is safe on disk, and has been read.
         self._written = max(self._repair(), learned)
         self._durable, self._read = self._written, learned
         self._file = self._start_segment()
@@ -90,7 +103,7 @@ class Journal:
 
     def append(self, lines: list[Line]) -> bool:
         """Wait for room, then make the lines durable. False if the journal takes no more."""
-        content = b"".join(map(_encoded, lines))
+        content = b"".join(map(encode, lines))
         try:
             with self._changed:
                 self._changed.wait_for(
@@ -117,7 +130,10 @@ class Journal:
             self._changed.notify_all()
 
     def read(self, most_bytes: int, timeout: float) -> list[tuple[int, Line]]:
-        """The next lines, each with the offset after it. A sender's failure to write is raised here."""
+        """The next lines, each with the offset after it. Damaged records are logged and passed over.
+
+        A sender's failure to write is raised here.
+        """
         with self._changed:
             self._changed.wait_for(lambda: self.unread_bytes or self._error, timeout)
             if self._error:
@@ -128,17 +144,23 @@ class Journal:
             end = min([self._durable, *(start for start in self._starts if start > self._read)])
         if start is None:
             raise DamagedError(f"{self._path(self._read).parent} lacks lines that the checkpoint needs")
-        lines, reached = [], max(self._read, start + len(_START))
-        with self._path(start).open("rb") as file:
-            for after, line in _records(file, self._read - start, end - start):
-                reached = start + after
-                lines.append((reached, line))
-                if reached - self._read >= most_bytes:
-                    break
-        if not lines and reached < end:
-            log.error("%s is damaged: %s bytes of it cannot be learned", self._path(start), end - reached)
+        path, first = self._path(start), max(self._read, start + len(SEGMENT_HEADER))
+        with path.open("rb") as file:
+            file.seek(first - start)
+            data = file.read(max(end - first, 0))
+        lines, reached = [], first
+        for stretch in stretches(data, 0):
+            if stretch.line is None:
+                log.error("%s", _damage(path, reached - start, first + stretch.end - start))
+            else:
+                lines.append((first + stretch.end, stretch.line))
+            reached = first + stretch.end
+            if lines and stretch.end >= most_bytes:
+                break
+        if not data and reached < end:
+            log.error("%s is followed by a gap: %s bytes are missing", _name(path), f"{end - reached:,}")
             reached = end
-        self.seek(reached)
+        self.seek(min(reached, end))
         return lines
 
     def trim(self, offset: int) -> None:
@@ -167,24 +189,32 @@ class Journal:
         return self._store / FOLDER / f"{start:020d}.journal"
 
     def _repair(self) -> int:
-        """Cut off a write that a crash tore. Returns the journal's end."""
+        """Report any damage, and cut off a write that a crash left unfinished. Returns the journal's end."""
         if not self._starts:
             return 0
+        for problem in problems(self._store):
+            log.error("%s", problem)
         path = self._path(self._starts[-1])
-        size = path.stat().st_size
         with path.open("r+b") as file:
-            whole = max((after for after, _ in _records(file, 0, size)), default=0)
-            if max(whole, len(_START)) < size:
-                log.warning("Dropping the last %s bytes of %s, which are not whole", size - whole, path)
-            file.truncate(whole)
+            data = file.read()
+            size = _examine(path, data, is_last=True).size
+            if size < len(data):
+                log.warning(
+                    "Dropping the last %s bytes of %s, a write that was never finished",
+                    len(data) - size,
+                    path,
+                )
+            if size <= len(SEGMENT_HEADER):
+                size = 0  # It holds no line, so the next segment takes its place.
+            file.truncate(size)
             os.fsync(file.fileno())
-        return self._starts[-1] + whole
+        return self._starts[-1] + size
 
     def _start_segment(self) -> IO[bytes]:
         file = self._path(self._written).open("wb")
         if self._written not in self._starts[-1:]:
             self._starts.append(self._written)
-        self._written += file.write(_START)
+        self._written += file.write(SEGMENT_HEADER)
         sync_folder(self._store / FOLDER)
         return file
 
@@ -192,7 +222,7 @@ class Journal:
         with self._changed:
             self._file.flush()
             end = self._written
-            # Only the last segment may ever be torn, so a full one is synced before the next exists.
+            # A full segment is synced before the next exists, so a crash can only tear the last.
             if is_full := end - self._starts[-1] >= SEGMENT_BYTES:
                 os.fsync(self._file.fileno())
                 self._file.close()

@@ -7,7 +7,8 @@ import threading
 import time
 
 from ...records.message import MAX_MESSAGE_BYTES, Message
-from ...store.journal import Journal, Line
+from ...store.journal import Journal
+from ...store.journal_format import Line
 from .feed import Lane
 
 JOURNAL = "journal"
