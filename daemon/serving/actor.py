@@ -10,55 +10,73 @@ from typing import Any
 from ..errors import DriftvecError, UnknownWordError
 from ..store.manifest import MANIFEST
 from ..timeline import Timeline
+from .questions import QUESTIONS, Kind
 
 ACTOR_NAME = "query"
-QUESTIONS = [name for name in vars(Timeline) if not name.startswith("_") and name not in ("open", "refresh")]
 
 
 class Query:
-    """Each answer comes from one commit of the store. Answers and errors are of builtin and numpy types."""
+    """Has a method for each of `QUESTIONS`, which the end of this file adds.
+
+    Each answer comes from one commit of the store. Answers and errors are of builtin and numpy types, so that
+    a client without driftvec can unpickle them. `connect` also calls `_write` and `_eval`, and may be of an
+    older release than the daemon, so those two keep their names and arguments.
+    """
 
     def __init__(self, store: str) -> None:
         self._manifest = Path(store) / MANIFEST
         self._lock = threading.Lock()
-        self._version: tuple[int, int] | None = None
+        self._manifest_identity: tuple[int, int] | None = None
         self._timeline = Timeline(store)
 
     def _current(self) -> Timeline:
+        """The timeline of the newest commit. Each commit replaces the manifest with a new file."""
         with self._lock:
             status = self._manifest.stat()
-            if (version := (status.st_ino, status.st_mtime_ns)) != self._version:
-                # Other threads may be in the middle of an answer from the old one.
+            identity = (status.st_ino, status.st_mtime_ns)
+            if identity != self._manifest_identity:
+                # Refresh a copy: other threads may be in the middle of an answer from the old one.
                 timeline = copy.copy(self._timeline)
                 timeline.refresh()
-                self._timeline, self._version = timeline, version
+                self._timeline, self._manifest_identity = timeline, identity
             return self._timeline
 
     def _ask(self, question: str, *arguments: Any, **keywords: Any) -> Any:
         try:
-            answer = getattr(self._current(), question)
-            return answer(*arguments, **keywords) if callable(answer) else answer
+            if QUESTIONS[question] is Kind.PROPERTY:
+                return getattr(self._current(), question)
+            return getattr(self._current(), question)(*arguments, **keywords)
+        except UnknownWordError as error:
+            failure = LookupError(str(error))
         except DriftvecError as error:
-            failure = (LookupError if isinstance(error, UnknownWordError) else ValueError)(str(error))
-        raise failure  # Out here it has no context that a client would need driftvec to unpickle.
+            failure = ValueError(str(error))
+        # Raised inside `except`, it would carry the first error, which only driftvec can unpickle.
+        raise failure
 
     def _write(self, question: str, *arguments: Any, **keywords: Any) -> tuple[Any, bytes]:
-        """Answer a question that writes a file, and return the file too."""
+        """Answer a question that writes a file. Returns the answer and the file's content."""
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder) / "out"
-            return self._ask(question, file, *arguments, **keywords), file.read_bytes()
+            answer = self._ask(question, file, *arguments, **keywords)
+            return answer, file.read_bytes()
 
     def _eval(self, measure: str, files: list[tuple[str, bytes]], keywords: dict[str, Any]) -> Any:
-        """Evaluate on files that the client has sent."""
+        """Evaluate on files that the client has sent, each as its name and its content.
+
+        A file keeps its name, which tells its format. Two may have the same name, so each goes in a folder
+        that is named after its place in `files`.
+        """
         with tempfile.TemporaryDirectory() as folder:
-            paths = [Path(folder, str(number), Path(name).name) for number, (name, _) in enumerate(files)]
-            for path, (_, content) in zip(paths, files, strict=True):
+            paths = []
+            for place, (name, content) in enumerate(files):
+                path = Path(folder, str(place), Path(name).name)
                 path.parent.mkdir()
                 path.write_bytes(content)
+                paths.append(path)
             return self._ask("eval", measure, *paths, **keywords)
 
 
-def _method(question: str) -> Callable[..., Any]:
+def _method_for(question: str) -> Callable[..., Any]:
     def ask(self: Query, *arguments: Any, **keywords: Any) -> Any:
         return self._ask(question, *arguments, **keywords)
 
@@ -66,4 +84,4 @@ def _method(question: str) -> Callable[..., Any]:
 
 
 for _question in QUESTIONS:
-    setattr(Query, _question, _method(_question))
+    setattr(Query, _question, _method_for(_question))

@@ -4,16 +4,16 @@ import contextlib
 import functools
 import logging
 import socket
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import DriftvecError, TransientError, UnknownWordError
 from ..runtime.listening import split_address
 from ..timeline import PathLike, Timeline
-from .actor import ACTOR_NAME, QUESTIONS
+from .actor import ACTOR_NAME
+from .questions import QUESTIONS, Kind
 
-_WRITING = ("export", "report")
+_CONNECTION_TRIES = 3
 
 
 def connect(address: str, name: str = "driftvec") -> "RemoteTimeline":
@@ -22,7 +22,11 @@ def connect(address: str, name: str = "driftvec") -> "RemoteTimeline":
 
 
 class RemoteTimeline(Timeline):
-    """It follows the daemon without `refresh`, through its restarts too. Files are those of this machine."""
+    """Sends each of `QUESTIONS` to the daemon's query actor. The end of this file adds those methods.
+
+    It follows the daemon without `refresh`, through its restarts too. A file that a question reads or writes
+    is on this machine, not on the daemon's.
+    """
 
     def __init__(self, address: str, name: str) -> None:
         complaint = f"{address!r} must be ray://HOST:PORT"
@@ -30,7 +34,9 @@ class RemoteTimeline(Timeline):
             raise DriftvecError(complaint)
         self._host_and_port = split_address(address.removeprefix("ray://").rstrip("/"), complaint)
         self._address, self._name = address.rstrip("/"), name
+        # Ray Client's connection, and the query actor's handle. Both are None while there is no connection.
         self._context: Any = None
+        self._actor: Any = None
         self._connect()
 
     def __enter__(self) -> Self:
@@ -40,78 +46,98 @@ class RemoteTimeline(Timeline):
         self.close()
 
     def close(self) -> None:
-        if self._context is not None:
-            context, self._context, self._actor = self._context, None, None
+        """End the connection. A later question makes a new one."""
+        context = self._context
+        self._context = self._actor = None
+        if context is not None:
             with contextlib.suppress(Exception):
                 context.disconnect()
 
     def refresh(self) -> None:
-        pass
+        """Does nothing, since every answer comes from the daemon's newest commit."""
 
-    @property
-    def slices(self) -> list[str]:
-        return self._ask("slices")
-
-    def eval(self, measure: str, *files: PathLike, **keywords: Any) -> list[dict[str, Any]]:  # pyright: ignore[reportIncompatibleMethodOverride]
-        sent = [(str(file), Path(file).read_bytes()) for file in files]
-        rows = self._ask("_eval", measure, sent, keywords)
-        for row in rows:
-            if "file" in row:
-                row["file"] = str(files[int(Path(row["file"]).parent.name)])
-        return rows
-
-    def _connect(self, tries: int = 3) -> None:
+    def _connect(self, tries: int = _CONNECTION_TRIES) -> None:
         import ray
 
         try:
+            # A closed port fails here at once, where Ray would keep trying it.
             socket.create_connection(self._host_and_port, timeout=10).close()
             self._context = ray.init(
                 self._address, allow_multiple=True, log_to_driver=False, logging_level=logging.ERROR
             )
             with self._context:
-                self._actor: Any = ray.get_actor(ACTOR_NAME, namespace=self._name)
+                self._actor = ray.get_actor(ACTOR_NAME, namespace=self._name)
         except ValueError:
             self.close()
             raise TransientError(f"no daemon at {self._address} is named {self._name!r}") from None
         except Exception as error:
             self.close()
-            # A head starts a server for each client, and now and then that dies as it starts.
+            # A cluster's head starts a server for each client, and now and then that dies as it starts.
             if isinstance(error, ConnectionAbortedError) and tries > 1:
                 return self._connect(tries - 1)
             raise TransientError(f"cannot connect to {self._address}: {error}") from None
 
-    def _ask(self, question: str, *arguments: Any, **keywords: Any) -> Any:
+    def _call(self, method: str, *arguments: Any, **keywords: Any) -> Any:
+        """Call a method of the query actor.
+
+        An old connection may be to a daemon that has since restarted. So if the call fails on one, it is
+        tried once more on a new connection.
+        """
         import ray
         from ray.exceptions import RayTaskError
 
-        for is_last_try in (self._context is None, True):
-            if self._context is None:
-                self._connect()
-            context: Any = self._context
-            try:
-                with context:
-                    return ray.get(getattr(self._actor, question).remote(*arguments, **keywords))
-            except RayTaskError as error:
-                kind = {LookupError: UnknownWordError, ValueError: DriftvecError}.get(type(error.cause))
-                raise (kind(str(error.cause)) if kind else error.cause) from None
-            except Exception as error:
-                self.close()
-                if is_last_try:
-                    raise TransientError(f"the daemon at {self._address} does not answer: {error}") from None
+        is_new_connection = self._context is None
+        if is_new_connection:
+            self._connect()
+        try:
+            with self._context:
+                return ray.get(getattr(self._actor, method).remote(*arguments, **keywords))
+        except RayTaskError as error:
+            raise _as_local_error(error.cause) from None
+        except Exception as error:
+            self.close()
+            if is_new_connection:
+                raise TransientError(f"the daemon at {self._address} does not answer: {error}") from None
+        return self._call(method, *arguments, **keywords)
 
 
-def _method(question: str) -> Callable[..., Any]:
+def _as_local_error(error: BaseException) -> BaseException:
+    """The query actor raises builtin errors in place of driftvec's. This turns them back."""
+    if type(error) is LookupError:
+        return UnknownWordError(str(error))
+    if type(error) is ValueError:
+        return DriftvecError(str(error))
+    return error
+
+
+def _attribute_for(question: str, kind: Kind) -> Any:
+    """The method or property of `RemoteTimeline` that asks a question."""
+
     def ask(self: RemoteTimeline, *arguments: Any, **keywords: Any) -> Any:
-        return self._ask(question, *arguments, **keywords)
+        return self._call(question, *arguments, **keywords)
 
-    def write(self: RemoteTimeline, out: PathLike, *arguments: Any, **keywords: Any) -> Any:
-        answer, content = self._ask("_write", question, *arguments, **keywords)
+    def write_file(self: RemoteTimeline, out: PathLike, *arguments: Any, **keywords: Any) -> Any:
+        answer, content = self._call("_write", question, *arguments, **keywords)
         path = Path(out).expanduser()
         path.write_bytes(content)
         return answer | {"file": str(path)}
 
-    return functools.wraps(getattr(Timeline, question))(write if question in _WRITING else ask)
+    def evaluate(self: RemoteTimeline, measure: str, *files: PathLike, **keywords: Any) -> Any:
+        sent = [(str(file), Path(file).read_bytes()) for file in files]
+        rows = self._call("_eval", measure, sent, keywords)
+        for row in rows:
+            if "file" in row:
+                # The row names the daemon's copy, whose folder is named after the file's place in `files`.
+                place = int(Path(row["file"]).parent.name)
+                row["file"] = str(files[place])
+        return rows
+
+    local = getattr(Timeline, question)
+    if kind is Kind.PROPERTY:
+        return property(ask, doc=local.__doc__)
+    method = {Kind.METHOD: ask, Kind.WRITES_FILE: write_file, Kind.EVALUATION: evaluate}[kind]
+    return functools.wraps(local)(method)
 
 
-for _question in set(QUESTIONS) - set(vars(RemoteTimeline)):
-    setattr(RemoteTimeline, _question, _method(_question))
+for _question, _kind in QUESTIONS.items():
+    setattr(RemoteTimeline, _question, _attribute_for(_question, _kind))

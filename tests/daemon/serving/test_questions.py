@@ -1,0 +1,70 @@
+"""The remote questions. Here the query actor is in the test's own process, and no Ray is between the two."""
+
+import pytest
+
+from driftvec.daemon import Timeline
+from driftvec.daemon.serving.actor import Query
+from driftvec.daemon.serving.questions import LEFT_OUT, QUESTIONS, Kind
+from driftvec.daemon.serving.remote import RemoteTimeline
+from support import make_store
+
+WORDS = {"a": [1, 0], "b": [1, 0.5], "c": [0, 1]}
+
+
+def public_names(kind):
+    return {name for name in dir(kind) if not name.startswith("_")}
+
+
+@pytest.fixture
+def store(tmp_path):
+    return make_store(tmp_path / "store", {2000: WORDS, 2001: WORDS})
+
+
+@pytest.fixture
+def remote(store, monkeypatch):
+    query = Query(str(store))
+
+    def call(self, method, *arguments, **keywords):
+        return getattr(query, method)(*arguments, **keywords)
+
+    monkeypatch.setattr(RemoteTimeline, "_connect", lambda self: None)
+    monkeypatch.setattr(RemoteTimeline, "_call", call)
+    return RemoteTimeline("ray://127.0.0.1:10001", "driftvec")
+
+
+def test_every_public_name_of_timeline_is_a_question_or_left_out_on_purpose():
+    assert sorted([*QUESTIONS, *LEFT_OUT]) == sorted(public_names(Timeline)), "see serving/questions.py"
+
+
+def test_the_query_actor_answers_the_questions_and_nothing_else():
+    assert public_names(Query) == set(QUESTIONS)
+
+
+def test_properties_are_listed_as_such():
+    listed = {name for name, kind in QUESTIONS.items() if kind is Kind.PROPERTY}
+    assert listed == {name for name in QUESTIONS if isinstance(getattr(Timeline, name), property)}
+
+
+def test_each_kind_of_question_gets_the_local_answer(store, remote, tmp_path):
+    local = Timeline.open(store)
+    assert remote.slices == local.slices
+    assert remote.similar("a", k=1) == local.similar("a", k=1)
+
+    out = tmp_path / "vectors.txt"
+    expected, content = local.export(out, at=2000), out.read_bytes()
+    out.unlink()
+    assert (remote.export(out, at=2000), out.read_bytes()) == (expected, content)
+
+    files = [tmp_path / "pairs.txt", tmp_path / "other" / "pairs.txt"]
+    files[1].parent.mkdir()
+    files[0].write_text("a b 9\na c 1")
+    files[1].write_text("a b 1\na c 9")
+    assert remote.eval("similarity", *files) == local.eval("similarity", *files)
+
+
+def test_the_query_actor_raises_errors_that_need_no_driftvec(store):
+    query = Query(str(store))
+    for arguments, kind in ((["pear"], LookupError), (["a", "1900"], ValueError)):
+        with pytest.raises(kind) as caught:
+            query.similar(*arguments)
+        assert (caught.type, caught.value.__context__) == (kind, None)
