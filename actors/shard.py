@@ -102,9 +102,9 @@ class Shard:
         tables = [table[:, :dim] for table in self._shown(group)]
         return Offset.of(tables, lexicon.rows[own] // groups, lexicon.recent[own])
 
-    def vectors(self, group: int, lexicon: Lexicon, span: slice, *offsets: Offset) -> np.ndarray:
-        """float32 (words, dim), centred, for the group's words in a span of the lexicon."""
-        groups, dim, rows = self._settings.groups, self._settings.dim, lexicon.rows[span]
+    def vectors(self, group: int, lexicon: Lexicon, stretch: slice, *offsets: Offset) -> np.ndarray:
+        """float32 (words, dim), centred, for the group's words in a stretch of the lexicon."""
+        groups, dim, rows = self._settings.groups, self._settings.dim, lexicon.rows[stretch]
         rows, middle = rows[rows % groups == group] // groups, centre(group, offsets)
         vectors, (first, *others) = np.empty((len(rows), dim), np.float32), self._shown(group)
         for start in range(0, len(rows), _BLOCK):

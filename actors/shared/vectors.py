@@ -16,7 +16,7 @@ from .settings import Settings
 
 _CENTRE_POWER = 0.5
 _WORDS_PER_CENTRE = 500
-_SPAN_NUMBERS = 16_000_000
+_STRETCH_NUMBERS = 16_000_000
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ def centre(group: int, offsets: Sequence[Offset]) -> np.ndarray:
     return (total / (sum(offset.weight for offset in offsets) or 1)).astype(np.float32)
 
 
-def spans(settings: Settings) -> list[slice]:
+def stretches(settings: Settings) -> list[slice]:
     """Stretches of a lexicon whose vectors are few enough to copy at once."""
-    words = _SPAN_NUMBERS // settings.dim
+    words = _STRETCH_NUMBERS // settings.dim
     return [slice(start, start + words) for start in range(0, settings.max_vocab, words)]
 
 
 def interleaved(rows: np.ndarray, parts: Iterable[np.ndarray], settings: Settings) -> np.ndarray:
-    """The vectors of a span's rows, from what `Shard.vectors` returns for each group."""
+    """The vectors of a stretch's rows, from what `Shard.vectors` returns for each group."""
     vectors, group_of = np.empty((len(rows), settings.dim), np.float32), rows % settings.groups
     for group, part in enumerate(parts):
         put_rows(vectors, np.flatnonzero(group_of == group), part)

@@ -10,61 +10,73 @@ import click
 
 Row = dict[str, Any]
 
+# Invisible, but a part of words in Persian and Indic scripts, and of emoji.
+_JOINERS = "\u200c\u200d"
+
 
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey."""
     if text.isprintable():
         return text
-    return "".join(
-        character if character.isprintable() or character in "\u200c\u200d" else ascii(character)[1:-1]
-        for character in text
-    )
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if character.isprintable() or character in _JOINERS:
+        return character
+    return character.encode("unicode_escape").decode()
 
 
 def show_json(value: Any) -> None:
     # Python indents JSON ten times more slowly than it writes it.
-    click.echo(json.dumps(value, indent=None if isinstance(value, list) and len(value) > 1000 else 2))
+    is_long = isinstance(value, list) and len(value) > 1000
+    click.echo(json.dumps(value, indent=None if is_long else 2))
 
 
 def show_rows(rows: list[Row], as_json: bool, as_csv: bool = False) -> None:
+    """Print rows that all have the same fields. With no rows, a table and CSV print nothing."""
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
     if as_json:
         show_json(rows)
-    elif as_csv and rows:
-        csv.writer(sys.stdout, lineterminator="\n").writerows(
-            [list(rows[0]), *([_spreadsheet_cell(value) for value in row.values()] for row in rows)]
-        )
-    elif rows:
-        is_number = [any(type(row[name]) in (int, float) for row in rows) for name in rows[0]]
-        _show_table(
-            [
-                list(rows[0]),
-                *(
-                    [_cell(value, ".1e" if name.endswith("_value") else ".3f") for name, value in row.items()]
-                    for row in rows
-                ),
-            ],
-            is_number,
-        )
+        return
+    if not rows:
+        return
+    header = list(rows[0])
+    if as_csv:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows([_spreadsheet_cell(value) for value in row.values()] for row in rows)
+    else:
+        lines = [[_cell(value, _float_format(name)) for name, value in row.items()] for row in rows]
+        is_number = [any(type(row[name]) in (int, float) for row in rows) for name in header]
+        _show_table([header, *lines], is_number)
 
 
 def show_fields(fields: Row, as_json: bool) -> None:
+    """Print one record, with a line for each field."""
     if as_json:
         show_json(fields)
     else:
-        _show_table([[name, _cell(value, "g")] for name, value in fields.items()], [False, False])
+        lines = [[name, _cell(value, "g")] for name, value in fields.items()]
+        _show_table(lines, is_right_aligned=[False, False])
 
 
-def _cell(value: Any, real: str = ".3f") -> str:
+def _float_format(field: str) -> str:
+    """A p-value or a q-value may be tiny, so it is shown with an exponent."""
+    return ".1e" if field.endswith("_value") else ".3f"
+
+
+def _cell(value: Any, float_format: str = ".3f") -> str:
     if isinstance(value, list):
         return " ".join(map(_cell, value))
     if isinstance(value, float):
-        return format(value, real)
+        return format(value, float_format)
     return "-" if value is None else printable(str(value))
 
 
 def _spreadsheet_cell(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     if not isinstance(value, str | list):
         return value
     text = _cell(value)
@@ -72,21 +84,23 @@ def _spreadsheet_cell(value: Any) -> Any:
 
 
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        0
-        if unicodedata.category(character) in ("Mn", "Cf")
-        else 1 + (unicodedata.east_asian_width(character) in "WF")
-        for character in text
-    )
+    """How many columns of a terminal the text takes."""
+    return len(text) if text.isascii() else sum(map(_character_width, text))
 
 
-def _show_table(lines: list[list[str]], is_number: list[bool]) -> None:
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Cf"):  # a combining mark, or an invisible control
+        return 0
+    is_wide = unicodedata.east_asian_width(character) in ("W", "F")
+    return 2 if is_wide else 1
+
+
+def _show_table(lines: list[list[str]], is_right_aligned: list[bool]) -> None:
+    columns = zip(*lines, strict=True)
+    widths = [max(map(_width, column)) for column in columns]
     for line in lines:
         cells = []
-        for text, width, right in zip(line, widths, is_number, strict=True):
+        for text, width, goes_right in zip(line, widths, is_right_aligned, strict=True):
             padding = " " * (width - _width(text))
-            cells.append(padding + text if right else text + padding)
+            cells.append(padding + text if goes_right else text + padding)
         click.echo("  ".join(cells).rstrip())

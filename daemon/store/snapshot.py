@@ -10,21 +10,31 @@ from ...actors.drift.heartbeat import Heartbeat, stored_heartbeat
 from ...actors.drift.statistics import StoredUsage
 from ...actors.shared.messages import Lexicon
 from ...actors.shared.settings import Settings
-from ...actors.shared.vectors import interleaved, spans
+from ...actors.shared.vectors import interleaved, stretches
 from .arrayfile import ArrayFile, Arrays
 
-_BUSIEST = 10_000
+# `neighbours` looks among this many words, for this many rows at a time.
+_MOST_USED_WORDS = 10_000
+_ROWS_AT_ONCE = 500
 
 
 def snapshot_arrays(lexicon: Lexicon, settings: Settings, parts: Iterator[np.ndarray]) -> Arrays:
+    """A snapshot's words, vectors and counts. The vectors come in pieces, one for each stretch of words.
+
+    parts: what `Shard.vectors` returns for each group in the first stretch, then in the second, and so on.
+    """
     yield "words", np.frombuffer(b"\n" + lexicon.spellings.tobytes().replace(b" ", b"\n"), np.uint8)
-    for span in spans(settings):
-        yield "vectors", interleaved(lexicon.rows[span], islice(parts, settings.groups), settings)
+    for stretch in stretches(settings):
+        yield "vectors", interleaved(lexicon.rows[stretch], islice(parts, settings.groups), settings)
     yield "counts", lexicon.counts
 
 
 class Snapshot:
-    """Words are looked up in their stored form, since building a dict would take longer than a query."""
+    """One slice's file. A row here is a word's place in this snapshot, not its row in the model.
+
+    Words are looked up in their stored form, since building a dict would take longer than a query. In that
+    form a newline comes before and after each word.
+    """
 
     def __init__(self, name: str, file: ArrayFile) -> None:
         self.name = name
@@ -55,7 +65,7 @@ class Snapshot:
         return self.file["words"].tobytes()
 
     @functools.cached_property
-    def _breaks(self) -> np.ndarray:
+    def _newlines(self) -> np.ndarray:
         return np.flatnonzero(self.file["words"] == ord("\n"))
 
     @functools.cached_property
@@ -66,11 +76,14 @@ class Snapshot:
         return self._spellings.decode().split("\n")[1:-1]
 
     def word(self, row: int) -> str:
-        return self._spellings[self._breaks[row] + 1 : self._breaks[row + 1]].decode()
+        return self._spellings[self._newlines[row] + 1 : self._newlines[row + 1]].decode()
 
     def row(self, word: str) -> int | None:
-        at = self._spellings.find(f"\n{word}\n".encode(errors="surrogatepass"))
-        return int(self._breaks.searchsorted(at)) if at >= 0 and "\n" not in word else None
+        """The row of a word that is spelled as the store spells it, or None if it is not here."""
+        offset = self._spellings.find(f"\n{word}\n".encode(errors="surrogatepass"))
+        if offset < 0 or "\n" in word:
+            return None
+        return int(self._newlines.searchsorted(offset))
 
     def rows_of(self, words: list[str]) -> np.ndarray:
         """int64 (words,), with -1 for a word that is not here."""
@@ -78,37 +91,43 @@ class Snapshot:
         return np.fromiter(map(row_of.get, words, repeat(-1)), np.int64, len(words))
 
     def units(self, rows: np.ndarray) -> np.ndarray:
+        """float32 (rows, dim): those rows' vectors, scaled to length 1."""
         return self.vectors[rows] / self._norms[rows, None]
 
     def unit(self, row: int) -> np.ndarray:
+        """float32 (dim,): the row's vector, scaled to length 1."""
         return self.vectors[row] / self._norms[row]
 
     def cosines(self, unit: np.ndarray) -> np.ndarray:
+        """float32 (words,): every word's cosine with a vector of length 1."""
         return np.clip(self.vectors @ unit / self._norms, -1, 1)
 
     @functools.cached_property
-    def _busiest(self) -> tuple[np.ndarray, np.ndarray]:
-        rows = np.argsort(-self.counts, kind="stable")[:_BUSIEST]
+    def _most_used(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the words that this slice used most, and their unit vectors."""
+        rows = np.argsort(-self.counts, kind="stable")[:_MOST_USED_WORDS]
         return rows, self.units(rows)
 
     def neighbours(self, rows: np.ndarray, k: int) -> np.ndarray:
         """int64 (rows, k or fewer): for each row, the nearest among the slice's most used words."""
-        pool, units = self._busiest
-        k = min(k, len(pool) - 1)
+        candidates, candidate_units = self._most_used
+        k = min(k, len(candidates) - 1)
         found = [np.zeros((0, k), np.int64)]
-        for part in np.array_split(rows, len(rows) // 500 + 1):
-            distances = -self.units(part) @ units.T
-            distances[part[:, None] == pool] = np.inf
-            best = np.argpartition(distances, k, axis=1)[:, :k]
-            found.append(
-                pool[np.take_along_axis(best, np.take_along_axis(distances, best, 1).argsort(axis=1), 1)]
-            )
+        for batch in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
+            distances = -self.units(batch) @ candidate_units.T
+            distances[batch[:, None] == candidates] = np.inf  # a word is not its own neighbour
+            nearest = np.argpartition(distances, k, axis=1)[:, :k]
+            order = np.take_along_axis(distances, nearest, axis=1).argsort(axis=1)
+            found.append(candidates[np.take_along_axis(nearest, order, axis=1)])
         return np.concatenate(found)
 
     def nearest(self, unit: np.ndarray, k: int, skip: Collection[int] = ()) -> list[tuple[int, float]]:
-        """The rows with the greatest cosine to a unit vector, best first, with those cosines."""
+        """The rows with the greatest cosine to a unit vector, best first, with those cosines.
+
+        skip: rows to leave out.
+        """
         scores = self.cosines(unit)
         most = k + len(skip)
         best = np.argpartition(-scores, most)[:most] if most < len(scores) else np.arange(len(scores))
-        best = best[np.lexsort((best, -scores[best]))]
+        best = best[np.lexsort((best, -scores[best]))]  # by score, and then by row
         return [(row, float(scores[row])) for row in best.tolist() if row not in skip][:k]

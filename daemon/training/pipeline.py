@@ -24,7 +24,7 @@ from ...actors.sampler import Sampler
 from ...actors.shard import Shard
 from ...actors.shared.messages import INPUT, OUTPUT, State, Statistics, Texts
 from ...actors.shared.settings import Settings
-from ...actors.shared.vectors import spans
+from ...actors.shared.vectors import stretches
 from ...actors.tree import Tree
 from ...actors.usage import Usage
 from ..runtime.allocator import keep_freed_memory
@@ -172,16 +172,16 @@ class Pipeline:
         ]
 
     def vectors(self, most: int | None = None) -> Iterator[Ref]:
-        """The lexicon, then each group's vectors in each span. The `most` commonest words are one span.
+        """The lexicon, then each group's vectors in each stretch. The `most` commonest words are one stretch.
 
         Here and below, a call is made when its turn is taken.
         """
         lexicon = self._ingest.lexicon.remote(most)
         offsets = [self._shard(group).offset.remote(group, lexicon) for group in self._groups]
         yield lexicon
-        for span in [slice(most)] if most else spans(self._settings):
+        for stretch in [slice(most)] if most else stretches(self._settings):
             for group in self._groups:
-                yield self._shard(group).vectors.remote(group, lexicon, span, *offsets)
+                yield self._shard(group).vectors.remote(group, lexicon, stretch, *offsets)
 
     def usage(self) -> Iterator[Ref]:
         """Each group's summary of the open slice, then the heartbeat graph if there are graphs."""

@@ -20,7 +20,9 @@ def shown(tables, rows, recent, objective="ns"):
             shard.restore(group, name, {"vectors": table[group::2], "squares": np.ones(1500)})
     offsets = [shard.offset(group, lexicon) for group in (0, 1)]
     parts = (
-        shard.vectors(group, lexicon, span, *offsets) for span in vectors.spans(settings) for group in (0, 1)
+        shard.vectors(group, lexicon, stretch, *offsets)
+        for stretch in vectors.stretches(settings)
+        for group in (0, 1)
     )
     return np.concatenate(
         [own for name, own in snapshot_arrays(lexicon, settings, parts) if name == "vectors"]
@@ -38,7 +40,7 @@ def test_they_are_centred_by_group_if_words_are_many_whatever_the_spans(
         expected[own] -= np.average(expected[own], axis=0, weights=np.sqrt(recent[own]))
     whole = shown(TABLES, rows, recent, objective)
     np.testing.assert_allclose(whole, expected, atol=1e-4)
-    monkeypatch.setattr(vectors, "_SPAN_NUMBERS", 5 * 700)
+    monkeypatch.setattr(vectors, "_STRETCH_NUMBERS", 5 * 700)
     np.testing.assert_equal(shown(TABLES, rows, recent, objective), whole)
 
 
