@@ -17,7 +17,7 @@ class Reader:
 
     def __init__(self, length="1y"):
         self.length = SliceLength.parse(length)
-        self.position = self.open_slice = None
+        self.position = self.open_slice = self.rejects_folder = None
         self.rejects, self.late, self.skipped = [], 0, 0
         self.origins = []
 
@@ -25,7 +25,15 @@ class Reader:
         options, found = Options(**options), []
         with tempfile.TemporaryDirectory() as scratch:
             paths = find_files(map(str, names), options.format, Path(scratch))
-            scan = scan_files(paths, options, self.length, Path(scratch), self.position, self.open_slice)
+            scan = scan_files(
+                paths,
+                options,
+                self.length,
+                Path(scratch),
+                self.position,
+                self.open_slice,
+                rejects_folder=self.rejects_folder,
+            )
             source = FileSource(scan)
             source.seek(self.position, self.open_slice)
             while batches != 0 and (batch := source.next_batch(size)):
@@ -35,7 +43,8 @@ class Reader:
                 self.origins += batch.origins
                 batches = batches and batches - 1
             position, rejects = source.mark()
-            self.position = msgpack.unpackb(msgpack.packb(position))
+            packed = msgpack.packb(position, unicode_errors="surrogatepass")
+            self.position = msgpack.unpackb(packed, unicode_errors="surrogatepass")
             self.rejects += rejects
             scan.close()
         return found

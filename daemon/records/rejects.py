@@ -33,9 +33,7 @@ class Reject:
 
     @classmethod
     def of(cls, source: str, line: int, error: RecordError, record: str | bytes) -> "Reject":
-        start = record[:_EXCERPT_LENGTH]
-        text = start.decode(errors="backslashreplace") if isinstance(start, bytes) else start
-        return cls(source, line, error.kind, str(error), text)
+        return cls(source, line, error.kind, str(error), excerpt(record))
 
     def __str__(self) -> str:
         return f"{self.source}, line {self.line}: {self.reason}"
@@ -46,6 +44,12 @@ class Reject:
     @classmethod
     def from_line(cls, line: bytes) -> "Reject":
         return cls(**json.loads(line))
+
+
+def excerpt(record: str | bytes) -> str:
+    """As much of a bad record as a `Reject` keeps."""
+    start = record[:_EXCERPT_LENGTH]
+    return start.decode(errors="backslashreplace") if isinstance(start, bytes) else start
 
 
 def unusable_input(first: Reject | None) -> DriftvecError:

@@ -112,7 +112,9 @@ def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextl
         stack.enter_context(ray_for(settings, options))
 
     position = progress.positions.get(FileSource.name)
-    files = scan_files(paths, options, length, store.scratch, position, progress.slice, start_ray)
+    files = scan_files(
+        paths, options, length, store.scratch, position, progress.slice, start_ray, store.path / "rejects"
+    )
     stack.callback(files.close)
     files.spacing.check(settings.tokenizer, may_refuse=not stored and "tokenizer" not in given)
     if paths:

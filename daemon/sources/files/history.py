@@ -5,11 +5,12 @@ import logging
 import msgspec
 
 from ...records.details import cited_name
+from .conversion import Converter
 from .entry import Entry, Learned
 from .formats import RawRecord, record_length
 from .identity import InputFile
 from .lineset import LineSet
-from .old_entry import Converter, OldEntry
+from .old_entry import OldEntry
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ class History:
         old_entries = [prefix for prefix in file.prefixes if isinstance(prefix, OldEntry) and prefix.checked]
         # An entry of today's form has taken in all the old ones that are no longer than it is.
         if old_entries and all(entry.size < old_entries[-1].size for entry in entries):
-            self._own = converter.convert(old_entries, self._own)
+            self._own = converter.convert(file, old_entries, self._own)
             entries.append(self._own)
         self.learned = Learned(entries)
         self._set_aside_before = LineSet(entry.set_aside for entry in entries)

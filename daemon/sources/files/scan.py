@@ -15,12 +15,12 @@ from ...records.rejects import RecordError, Reject, UnwantedError, unusable_inpu
 from ...records.spacing import Spacing
 from ...slices import LATEST, SliceLength
 from ..protocol import parts, size_of
+from .conversion import Converter
 from .entry import Entry
 from .formats import read_records
 from .history import History
 from .identity import InputFile, identify_files
 from .ledger import Ledger
-from .old_entry import Converter
 from .pairs import PAIRS
 from .paths import time_from_name
 from .spool import Part, Spool, pack_details
@@ -66,18 +66,21 @@ def scan_files(
     position: Any = None,
     open_slice: int | None = None,
     before_long_read: Callable[[], object] | None = None,
+    rejects_folder: Path | None = None,
 ) -> FileScan:
     """Sort what is new in the files into a spool in `scratch`, or refuse them. No files give an empty scan.
 
     paths: each file and its format, from `find_files`.
     position: that of `FileSource` in the store's last checkpoint.
     before_long_read: a chance to start something that can use the other cores meanwhile.
+    rejects_folder: the store's. In a store of format 1, only that tells which records were set aside.
     """
     ledger = Ledger(position)
     files = identify_files(paths, ledger, scratch)
     if before_long_read and sum(file.content.size for file in files if not file.is_used) > _LONG_READ_BYTES:
         before_long_read()
-    scanner = _Scanner(options, length, open_slice, ledger, scratch)
+    converter = Converter(options, length, open_slice, rejects_folder)
+    scanner = _Scanner(options, length, open_slice, ledger, converter, scratch)
     try:
         for file in tqdm(files, "Reading", unit="file", disable=None, leave=False, delay=1):
             scanner.read(file)
@@ -93,9 +96,16 @@ class _Scanner:
     """Fills a `FileScan`, one file after another."""
 
     def __init__(
-        self, options: Options, length: SliceLength, open_slice: int | None, ledger: Ledger, scratch: Path
+        self,
+        options: Options,
+        length: SliceLength,
+        open_slice: int | None,
+        ledger: Ledger,
+        converter: Converter,
+        scratch: Path,
     ) -> None:
-        self._options, self._length, self._open_slice, self._ledger = options, length, open_slice, ledger
+        self._options, self._length, self._open_slice = options, length, open_slice
+        self._ledger, self._converter = ledger, converter
         self._parser = RecordParser(options, length)
         self._details = DetailReader(options)
         self.scan = FileScan(Spool(scratch / "spool.sqlite"), self._parser.spacing)
@@ -104,7 +114,7 @@ class _Scanner:
         scan = self.scan
         options = replace(self._options, encoding="") if file.name == PAIRS else self._options
         named_time = time_from_name(file.path, file.kind)
-        history = History(file, Converter(file.path, file.kind, options, self._length, self._open_slice))
+        history = History(file, self._converter)
         good_before = scan.usable + scan.skipped
         first_new_slice, newly_skipped, raw = LATEST, 0, None
         for raw in read_records(file.path, file.kind, options, file.content.size):
@@ -118,7 +128,8 @@ class _Scanner:
                 raise error.at(file.name, raw.line) from None
             except UnwantedError:
                 scan.skipped += 1
-                newly_skipped += raw.line > history.last_line
+                if raw.line > history.last_line or not file.is_used:
+                    newly_skipped += 1
                 continue
             except RecordError as error:
                 self._set_aside(Reject.of(file.name, raw.line, error, raw.text or str(raw.value)), history)

@@ -36,7 +36,7 @@ class FileSource:
             self._learned.append(Learned([stored if isinstance(stored, Entry) else file.entry]))
             if not isinstance(stored, Entry) or stored.set_aside != file.entry.set_aside:
                 self._files_with_new_rejects.add(number)
-            if not isinstance(stored, Entry) or stored.last_line < file.entry.last_line:
+            if not isinstance(stored, Entry) or not stored.is_used:
                 self._uncounted_skips += file.newly_skipped
             self._ledger.add(file.entry)
         self._parts: Iterator[Part] = (
