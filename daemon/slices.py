@@ -12,7 +12,7 @@ _NAIVE_EPOCH, _SECOND = datetime(1970, 1, 1), timedelta(seconds=1)
 _MONTHS = {"y": 12, "mo": 1}
 _SECONDS = {"w": 7 * 86400, "d": 86400, "h": 3600, "min": 60}
 _NAME_LENGTH = {"y": 4, "mo": 7, "w": 10, "d": 10, "h": 16, "min": 16}
-_FIRST_MONDAY = 4 * 86400
+_FIRST_MONDAY = 4 * 86400  # 5 January 1970
 
 
 def seconds(moment: datetime) -> int:
@@ -30,15 +30,19 @@ LATEST = seconds(datetime.max)
 
 @functools.lru_cache(1 << 14)
 def _start_of_months(midnight: int, months: int) -> int:
+    """The start of the slice of so many months that holds this day."""
     day = moment(midnight)
-    month = day.year * 12 + day.month - 1
-    year, month = divmod(max(month - month % months, 12), 12)
+    since_year_0 = day.year * 12 + day.month - 1
+    first_month = max(since_year_0 - since_year_0 % months, 12)  # Python has no year 0
+    year, month = divmod(first_month, 12)
     return seconds(datetime(year, month + 1, 1))
 
 
 @dataclass(frozen=True)
 class SliceLength:
-    """Years and months count from year 0, so `10y` gives decades. Weeks start on Monday.
+    """The length of a slice, which is the period that one snapshot covers.
+
+    Years and months count from year 0, so `10y` gives decades. Weeks start on Monday.
 
     >>> length = SliceLength.parse("3mo")
     >>> length.name(length.start(seconds(datetime(2016, 5, 17))))

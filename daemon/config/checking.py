@@ -21,6 +21,7 @@ from .small_files import read_small_file
 
 FIELDS = {field.name: field for kind in (Settings, Options) for field in dataclasses.fields(kind)}
 _SETTING_NAMES = {field.name for field in dataclasses.fields(Settings)}
+_LARGEST_NUMBER = 2**62
 _MAX_WATCHED = 1000
 _MAX_KEPT_FIELDS = 20
 MAX_PHRASES, _MAX_PHRASE_WORDS = 200_000, 20
@@ -80,7 +81,7 @@ def settle(given: Mapping[str, Any], stored: Settings | None) -> Settings:
 
 
 def _phrases(lines: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
-    """Each with spaces between its words, as the tokenizer spells them. A lone word needs no joining."""
+    """The phrases with spaces between their words, as the tokenizer spells them. Lone words are dropped."""
     if len(lines) > MAX_PHRASES:
         raise DriftvecError(f"--phrases takes at most {MAX_PHRASES:,} phrases, not {len(lines):,}")
     tokenizer = Tokenizer.of(settings)
@@ -107,30 +108,38 @@ def watched_words(given: tuple[str, ...], settings: Settings) -> list[str]:
 
 
 def checked(name: str, value: Any) -> Any:
+    """The value of a setting or an option in its declared type, if that and its range allow it."""
     if name not in FIELDS:
         near = difflib.get_close_matches(name, FIELDS, n=1)
         raise DriftvecError(f"there is no setting {name!r}" + (f"; did you mean {near[0]}?" if near else ""))
     field = FIELDS[name]
     kind = type(field.default)
     if kind is tuple:
-        return _words(name, value)
+        return _strings(name, value)
     if (name in ("since", "until") and isinstance(value, int | date)) or isinstance(value, os.PathLike):
         value = str(value)
     accepted = {int: numbers.Integral, float: numbers.Real}.get(kind, kind)
-    if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
+    is_misplaced_bool = isinstance(value, bool) and kind is not bool  # Python counts True as a number
+    if not isinstance(value, accepted) or is_misplaced_bool:
         wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}[kind]
         raise DriftvecError(f"{flag(name)} must be {wanted}, not {value!r}")
     choices = typing.get_args(field.type)
     if choices and value not in choices:
         raise DriftvecError(f"{flag(name)} must be one of {', '.join(choices)}, not {value!r}")
     low, high = field.metadata["low"], field.metadata["high"]
-    if low is not None and not low <= value <= (high or 2**62):
-        limit = f"from {low} to {high}" if high else f"at least {low}" if value < low else "smaller"
+    if low is not None and not low <= value <= (high or _LARGEST_NUMBER):
+        if high:
+            limit = f"from {low} to {high}"
+        elif value < low:
+            limit = f"at least {low}"
+        else:
+            limit = "smaller"
         raise DriftvecError(f"{flag(name)} must be {limit}, not {value}")
     return kind(value)
 
 
-def _words(name: str, value: Any) -> tuple[str, ...]:
+def _strings(name: str, value: Any) -> tuple[str, ...]:
+    """The value of a setting or an option that is a list: sorted, and without repeats."""
     if name in WORD_LISTS and isinstance(value, str | os.PathLike):
         text = read_small_file(Path(value).expanduser(), f"{flag(name)} {value}")
         value = text.splitlines() if name == "phrases" else text.split()

@@ -1,4 +1,4 @@
-"""GDWE's text-stream classification, with a linear classifier on mean vectors."""
+"""The GDWE paper's classification of a stream of labelled text, with a linear classifier on mean vectors."""
 
 import functools
 import zlib
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,9 @@ from ..sources.files.paths import find_files
 from ..store.snapshot import Snapshot
 
 _TEST_ONE_IN = 5
-_RARE_BELOW = 100
+_RARE_BELOW = 100  # occurrences in the labelled documents
 _MAX_LABELS = 1000
-_STEPS, _RATE, _DECAY = 60, 1.0, 1e-3
+_STEPS, _RATE, _DECAY, _MOMENTUM = 60, 1.0, 1e-3, 0.9
 
 
 @dataclass(frozen=True)
@@ -53,83 +53,117 @@ def read_labelled(
             yield Labelled(length.name(length.start(when)), folded(str(label)), text.decode())
 
 
+class _Document(NamedTuple):
+    words: np.ndarray  # int32 (tokens): each token's number in the task's own list of words
+    label: int
+    is_test: bool
+
+
+class _Embedded(NamedTuple):
+    """The documents of one slice that have a word in its snapshot."""
+
+    vectors: np.ndarray  # (documents, dim + 1): unit means of their words' vectors, and a 1 for the bias
+    labels: np.ndarray  # int (documents)
+    is_test: np.ndarray  # bool (documents)
+
+
 class Task:
     """Labelled documents as word numbers, ready to be scored against any vectors."""
 
     def __init__(self, documents: Iterable[Labelled], tokenizer: Tokenizer) -> None:
-        numbers: dict[str, int] = defaultdict(lambda: len(numbers))
-        labels: dict[str, int] = defaultdict(lambda: len(labels))
-        of_piece = functools.lru_cache(1 << 18)(
-            lambda piece: [numbers[word] for word in tokenizer.words(piece)]
-        )
-        self._by_slice: dict[str, list[tuple[np.ndarray, int, bool]]] = defaultdict(list)
+        word_numbers: dict[str, int] = {}
+        label_numbers: dict[str, int] = {}
+
+        @functools.lru_cache(1 << 18)
+        def numbers_in(piece: str) -> list[int]:
+            return [word_numbers.setdefault(word, len(word_numbers)) for word in tokenizer.words(piece)]
+
+        self._by_slice: dict[str, list[_Document]] = defaultdict(list)
         for document in documents:
             pieces = document.text.split()
-            tokens = np.array([number for piece in pieces for number in of_piece(piece)], np.int32)
+            words = np.array([number for piece in pieces for number in numbers_in(piece)], np.int32)
+            label = label_numbers.setdefault(document.label, len(label_numbers))
             # By its text, so that copies fall on one side, and the order of the files does not matter.
             is_test = zlib.crc32(" ".join(pieces).encode()) % _TEST_ONE_IN == 0
-            self._by_slice[document.slice].append((tokens, labels[document.label], is_test))
-        if not 2 <= len(labels) <= _MAX_LABELS:
+            self._by_slice[document.slice].append(_Document(words, label, is_test))
+        if not 2 <= len(label_numbers) <= _MAX_LABELS:
             raise DriftvecError(
-                f"classification needs 2 to {_MAX_LABELS} labels, and the records have {len(labels)}. "
+                f"classification needs 2 to {_MAX_LABELS} labels, and the records have {len(label_numbers)}. "
                 "Name their fields with --label-field, --text-field and --time-field"
             )
-        self._words, self._labels = list(numbers), len(labels)
-        self._counts = np.bincount(
-            np.concatenate([own[0] for slice_ in self._by_slice.values() for own in slice_])
-        )
+        self._words, self._label_count = list(word_numbers), len(label_numbers)
+        all_words = [document.words for in_slice in self._by_slice.values() for document in in_slice]
+        self._counts = np.bincount(np.concatenate(all_words))
 
     def score(self, slices: list[str], snapshot_at: Callable[[str], Snapshot]) -> list[dict[str, Any]]:
-        """The classifier goes through the slices, and after each is tested on that one, the earlier and the
-        later. A document is embedded with its own slice's vectors, so all but the first test their alignment.
+        """Train one classifier slice by slice, and after each test it on past, current and future slices.
+
+        A document is embedded with its own slice's vectors. So the past and the future documents show how
+        well the slices are aligned. All this is done twice: with all words, and with only the rare ones.
         """
         names = [name for name in slices if name in self._by_slice]
         if not names:
             raise DriftvecError("no labelled record falls in a slice of this store")
         results = []
         for variant, is_used in (("all", self._counts > 0), ("rare", self._counts < _RARE_BELOW)):
-            embedded = [self._embedded(name, snapshot_at(name), is_used) for name in names]
-            weights = np.zeros((embedded[0][0].shape[1], self._labels))
-            tables = {time: np.zeros((self._labels, self._labels)) for time in ("past", "current", "future")}
-            for now, (vectors, labels, is_test) in enumerate(embedded):
-                _fit(weights, vectors[~is_test], labels[~is_test])
-                for then, (vectors, labels, is_test) in enumerate(embedded):
-                    table = tables["current" if then == now else "past" if then < now else "future"]
-                    np.add.at(table, (labels[is_test], (vectors[is_test] @ weights).argmax(axis=1)), 1)
+            tables = self._confusion_tables(
+                [self._embedded(name, snapshot_at(name), is_used) for name in names]
+            )
             results += [
                 {"words": variant, "documents": time, **_measures(table)} for time, table in tables.items()
             ]
         return results
 
-    def _embedded(self, name: str, snapshot: Snapshot, is_used: np.ndarray) -> tuple[np.ndarray, ...]:
-        rows = np.where(is_used, snapshot.rows_of(self._words), -1)
-        kept = [
-            (own[own >= 0], *rest)
-            for tokens, *rest in self._by_slice[name]
-            if (own := rows[tokens]).max(initial=-1) >= 0
-        ]
-        means = np.array([snapshot.vectors[own].mean(axis=0) for own, _, _ in kept]).reshape(
-            len(kept), snapshot.vectors.shape[1]
-        )
-        means /= np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-30)
-        labels, is_test = np.array([rest for _, *rest in kept], int).reshape(-1, 2).T
-        return np.pad(means, [(0, 0), (0, 1)], constant_values=1), labels, is_test.astype(bool)
+    def _confusion_tables(self, slices: list[_Embedded]) -> dict[str, np.ndarray]:
+        """Counts of test documents by their true label and their predicted one."""
+        count = self._label_count
+        weights = np.zeros((slices[0].vectors.shape[1], count))
+        tables = {time: np.zeros((count, count)) for time in ("past", "current", "future")}
+        for now, trained in enumerate(slices):
+            _fit(weights, trained.vectors[~trained.is_test], trained.labels[~trained.is_test])
+            for time, tested in (
+                ("past", slices[:now]),
+                ("current", [trained]),
+                ("future", slices[now + 1 :]),
+            ):
+                for vectors, labels, is_test in tested:
+                    predicted = (vectors[is_test] @ weights).argmax(axis=1)
+                    np.add.at(tables[time], (labels[is_test], predicted), 1)
+        return tables
+
+    def _embedded(self, name: str, snapshot: Snapshot, is_used: np.ndarray) -> _Embedded:
+        """is_used: bool (words), whether each of the task's words counts."""
+        row_of_word = np.where(is_used, snapshot.rows_of(self._words), -1)
+        means, labels, is_test = [], [], []
+        for document in self._by_slice[name]:
+            rows = row_of_word[document.words]
+            rows = rows[rows >= 0]
+            if len(rows):
+                means.append(snapshot.vectors[rows].mean(axis=0))
+                labels.append(document.label)
+                is_test.append(document.is_test)
+        vectors = np.array(means).reshape(len(means), snapshot.vectors.shape[1])
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+        with_bias = np.pad(vectors, [(0, 0), (0, 1)], constant_values=1)
+        return _Embedded(with_bias, np.array(labels, int), np.array(is_test, bool))
 
 
 def _fit(weights: np.ndarray, vectors: np.ndarray, labels: np.ndarray) -> None:
     """Softmax regression by gradient descent with momentum, from the weights as they are."""
+    if not len(labels):
+        return
     velocity = np.zeros_like(weights)
-    for _ in range(_STEPS * bool(len(labels))):
+    for _ in range(_STEPS):
         scores = vectors @ weights
         errors = np.exp(scores - scores.max(axis=1, keepdims=True))
         errors /= errors.sum(axis=1, keepdims=True)
         errors[np.arange(len(labels)), labels] -= 1
-        velocity = 0.9 * velocity - _RATE * (vectors.T @ errors / len(labels) + _DECAY * weights)
+        velocity = _MOMENTUM * velocity - _RATE * (vectors.T @ errors / len(labels) + _DECAY * weights)
         weights += velocity
 
 
 def _measures(table: np.ndarray) -> dict[str, Any]:
-    """From a confusion table."""
+    """Accuracy and macro F1, from a confusion table."""
     sizes, total = table.sum(axis=0) + table.sum(axis=1), int(table.sum())
     return {
         "predictions": total,

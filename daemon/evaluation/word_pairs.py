@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,7 +21,17 @@ Item = TypeVar("Item")
 
 _TOP = 10
 _MAX_LINES_ABOVE_DATA = 10
+_SCORE = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?")
 _DATED_WORD = re.compile(r"(.+?)-([0-9]{4}(?:-[0-9]{2}){0,2}(?:[Tt][0-9]{2}:[0-9]{2})?)")
+
+
+class _DatedPair(NamedTuple):
+    """`word` in the slice `start` means what `answer` means in the slice `end`."""
+
+    word: str
+    start: str
+    answer: str
+    end: str
 
 
 def alignment(
@@ -38,7 +48,9 @@ def alignment(
             f"no pair in {path} names two slices of this store, which has {', '.join(slices[-3:])}"
         )
     ranks = np.full(len(pairs), math.inf)
-    for place, (word, start, answer, end) in sorted(enumerate(pairs), key=lambda item: item[1][3]):
+    # Pairs that search the same snapshot are taken together, so that it is loaded once.
+    for place in sorted(range(len(pairs)), key=lambda place: pairs[place].end):
+        word, start, answer, end = pairs[place]
         if start in slices and end in slices:
             source, target = snapshot_at(start), snapshot_at(end)
             row, answer_row = find_row(source, word), find_row(target, answer)
@@ -77,28 +89,36 @@ def similarity(path: Path, snapshot: Snapshot, find_row: FindRow) -> dict[str, A
 
 
 def _spearman(values: np.ndarray) -> float | None:
-    """None if either column is constant."""
+    """The rank correlation of the two columns of `values`, or None if either is constant."""
     ranks = []
     for column in values.T:
         _, places, ties = np.unique(column, return_inverse=True, return_counts=True)
         if len(ties) < 2:
             return None
-        ranks.append((ties.cumsum() - ties / 2)[places])
+        mean_ranks = ties.cumsum() - ties / 2  # Equal values share the mean of their ranks.
+        ranks.append(mean_ranks[places])
     return float(np.corrcoef(ranks)[0, 1])
 
 
-def _dated_pair(cells: list[str]) -> tuple[str, str, str, str] | None:
+def _dated_pair(cells: list[str]) -> _DatedPair | None:
     found = [_DATED_WORD.fullmatch(cell) for cell in cells[:2]]
     if len(found) == 2 and found[0] and found[1]:
-        return found[0][1], found[0][2].upper(), found[1][1], found[1][2].upper()
+        return _DatedPair(found[0][1], found[0][2].upper(), found[1][1], found[1][2].upper())
     return None
 
 
 def _scored_pair(cells: list[str]) -> tuple[str, str, float] | None:
-    if len(cells) == 3 and re.fullmatch(
-        r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,2})?", cells[2]
-    ):
+    if len(cells) == 3 and _SCORE.fullmatch(cells[2]):
         return cells[0], cells[1], float(cells[2].replace(",", "."))
+    return None
+
+
+def _parse_line(line: str, parse: Callable[[list[str]], Item | None]) -> Item | None:
+    """With the first separator that makes a pair of it."""
+    for separator in "\t;|, ":
+        cells = next(csv.reader([line[:1000]], delimiter=separator, skipinitialspace=True))
+        if item := parse([cell.strip() for cell in cells if cell.strip()]):
+            return item
     return None
 
 
@@ -109,9 +129,7 @@ def _read(path: Path, parse: Callable[[list[str]], Item | None], form: str) -> l
     for number, line in enumerate(lines, 1):
         if line.startswith("# ") or not line.strip('\t ;,|"'):
             continue
-        splits = (next(csv.reader([line[:1000]], delimiter=mark, skipinitialspace=True)) for mark in "\t;|, ")
-        parsed = (parse([cell.strip() for cell in cells if cell.strip()]) for cells in splits)
-        if item := next(filter(None, parsed), None):
+        if item := _parse_line(line, parse):
             items.append(item)
         elif items or number > _MAX_LINES_ABOVE_DATA:
             raise DriftvecError(f"{path}, line {number}: expected {form}, not {line[:80]!r}")

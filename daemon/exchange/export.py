@@ -14,8 +14,9 @@ def write(snapshot: Snapshot, path: Path, format: str) -> None:
     if format not in FORMATS:
         raise DriftvecError(f"there is no format {format!r}; use one of {', '.join(FORMATS)}")
     words, vectors, counts = snapshot.words(), snapshot.vectors, snapshot.counts
+    separator = "\t" if format == "tsv" else " "
     # Nine digits read back as the same float32.
-    numbers = (("\t" if format == "tsv" else " ") + "%.9g") * vectors.shape[1] + "\n"
+    template = f"{separator}%.9g" * vectors.shape[1] + "\n"
     with path.open("wb") as file:
         if format == "npz":
             np.savez(file, words=np.array(words, str), vectors=vectors, counts=counts)
@@ -26,4 +27,4 @@ def write(snapshot: Snapshot, path: Path, format: str) -> None:
             if format == "word2vec-bin":
                 file.write(word.encode() + b" " + vector.astype("<f4").tobytes() + b"\n")
             else:
-                file.write((word + numbers % tuple(vector.tolist())).encode())
+                file.write((word + template % tuple(vector.tolist())).encode())

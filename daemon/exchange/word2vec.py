@@ -1,6 +1,8 @@
 """Vectors in word2vec's formats, for a store to start from."""
 
 import contextlib
+import functools
+import itertools
 import logging
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -29,7 +31,7 @@ def dimension(path: Path) -> int:
 
 
 def read_vectors(path: Path, settings: Settings) -> State:
-    """The first words that fit the vocabulary, as the tokenizer spells them. Of two alike, the first."""
+    """The first words that fit the vocabulary, as the tokenizer spells them. A repeated word is skipped."""
     tokenizer, found = Tokenizer.of(settings), {}
     with contextlib.closing(_entries(path)) as entries:
         for name, vector in entries:
@@ -42,12 +44,16 @@ def read_vectors(path: Path, settings: Settings) -> State:
     log.info("Starting from %s words of %s", f"{len(found):,}", path)
     spellings = np.frombuffer(" ".join(found).encode(), np.uint8)
     vectors = np.array(list(found.values()), np.float32)
-    vectors *= _LENGTH / (np.median(np.sqrt(np.einsum("wd,wd->w", vectors, vectors, dtype=float))) or 1)
+    lengths = np.sqrt(np.einsum("wd,wd->w", vectors, vectors, dtype=float))
+    vectors *= _LENGTH / (np.median(lengths) or 1)
     return {"words": spellings, "vectors": vectors}
 
 
 def _entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:
-    """Binary if `bin` is in the name's extensions. Text may lack the header, as GloVe's does."""
+    """Each word and its vector.
+
+    The file is binary if `bin` is in the name's extensions. Text may lack the header, as GloVe's does.
+    """
     with open_bytes(path) as stream:
         first = stream.readline(_LONGEST_LINE).removeprefix(b"\xef\xbb\xbf")
         cells = first.split()
@@ -57,10 +63,11 @@ def _entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:
             raise DriftvecError(f"{path} must start with its number of words and their dimension")
         is_binary = has_header and ".bin" in (suffix.lower() for suffix in path.suffixes)
         number = 0
+        lines = iter(functools.partial(stream.readline, _LONGEST_LINE), b"")
+        if not has_header:
+            lines = itertools.chain([first], lines)
         try:
-            for word, vector in (
-                _binary(stream, dim) if is_binary else _text(stream, dim, [first] * (not count))
-            ):
+            for word, vector in _binary(stream, dim) if is_binary else _text(lines, dim):
                 if len(vector) != dim or not np.isfinite(vector).all():
                     raise ValueError
                 number += 1
@@ -74,8 +81,9 @@ def _entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:
             raise DriftvecError(f"{path} is cut short: it has {number:,} of its {count:,} words")
 
 
-def _text(stream: IO[bytes], dim: int, lines: list[bytes]) -> Iterator[tuple[bytes, np.ndarray]]:
-    while line := lines.pop() if lines else stream.readline(_LONGEST_LINE):
+def _text(lines: Iterator[bytes], dim: int) -> Iterator[tuple[bytes, np.ndarray]]:
+    """The last `dim` cells of a line are its vector. Some files have words with spaces in them."""
+    for line in lines:
         if cells := line.split():
             yield b"_".join(cells[:-dim]), np.array(cells[1:][-dim:], np.float32)
 

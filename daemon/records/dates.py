@@ -11,7 +11,7 @@ from dateutil import parser
 
 from ..slices import EARLIEST, LATEST, seconds
 
-_LONGEST = 100
+_LONGEST = 100  # characters
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?([eE]\+?[0-9]{1,2})?")
 _YEAR_FIRST = re.compile(r"([0-9]{4})([-/._])([0-9]{1,2})(?:\2([0-9]{1,2})\.?)?(?:[T ,]+(.*))?")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{2})(?:[T ,]+(.*))?")
@@ -19,6 +19,7 @@ _CLOCK = re.compile(r"(?<=[T ,])([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9])
 _IN_NAME = re.compile(
     r"(?<![0-9])([12][0-9]{3})(?:([-_.]?)(0[1-9]|1[0-2])(?:\2(0[1-9]|[12][0-9]|3[01]))?)?(?![0-9])"
 )
+_FORMATS_BY_DIGITS = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
 # The zone names of RFC 5322, in hours. Other abbreviations mean different things in different countries.
 _ZONES = {"UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
@@ -61,16 +62,18 @@ def _readings(text: str, order: str) -> tuple[int, ...]:
         clock = _CLOCK.search(text)
     if not clock:
         return _written(text, order)
-    # Parsing takes ten times as long as learning a short post. So a day's posts share their parse, at a
-    # whole hour that AM and PM treat as they do the real one.
+    # Parsing takes ten times as long as learning a short post, so a day's posts share one cached parse. The
+    # clock is replaced with a whole hour, and the difference is added back. That hour is 0, 1, 12 or 13:
+    # the one that a following AM or PM shifts just as it would the real hour.
     hour, minute, second = map(int, clock.groups("0"))
-    shared = hour if hour in (0, 12) else 1 if hour < 12 else 13
+    shared = min(hour, 1) if hour < 12 else min(hour, 13)
     starts = _written(f"{text[: clock.start()]}{shared:02}:00:00{text[clock.end() :]}", order)
     return tuple(start + (hour - shared) * 3600 + minute * 60 + second for start in starts)
 
 
 @functools.lru_cache(1 << 15)
 def _written(text: str, order: str) -> tuple[int, ...]:
+    """As `readings`, for a date that is neither a bare number nor in ISO 8601."""
     # dateutil would swap a day and a month that do not fit, so all-numeric dates are taken apart here.
     if found := _YEAR_FIRST.fullmatch(text):
         return (_on_day(int(found[1]), int(found[3]), int(found[4] or 1), found[5]),)
@@ -78,19 +81,25 @@ def _written(text: str, order: str) -> tuple[int, ...]:
         first, second, year = int(found[1]), int(found[3]), int(found[4])
         if len(found[4]) == 2:
             year = datetime.strptime(found[4], "%y").year
-        orders = {"dmy": (second, first), "mdy": (first, second)}
-        possible = [orders[order]] if order in orders else [pair for pair in orders.values() if pair[0] <= 12]
+        month_and_day = {"dmy": (second, first), "mdy": (first, second)}
+        if order in month_and_day:
+            possible = [month_and_day[order]]
+        else:
+            possible = [(month, day) for month, day in month_and_day.values() if month <= 12]
         if not possible:
             raise ValueError("it has no month")
         return tuple({_on_day(year, month, day, found[5]) for month, day in possible})
-    if not re.search(r"[A-Za-z]{3}", text) and not re.fullmatch(r"[0-9]{1,2}[-/.][0-9]{4}", text):
+    has_name = re.search(r"[A-Za-z]{3}", text)
+    is_month_and_year = re.fullmatch(r"[0-9]{1,2}[-/.][0-9]{4}", text)
+    if not has_name and not is_month_and_year:
         raise ValueError("its form is unknown")
+    # dateutil fills in a missing year from its default, so two defaults show whether the text has one.
     first, second = (_parse(text, datetime(year, 1, 1)) for year in (2000, 2004))
     if first != second:
         raise ValueError("it has no year")
-    if not re.search(r"(?<![-+0-9])[0-9]{4}|[-/][0-9]{4}$", text) and not re.match(
-        r"[0-9]{1,2}[- ]\w+[- ]", text
-    ):
+    has_full_year = re.search(r"(?<![-+0-9])[0-9]{4}|[-/][0-9]{4}$", text)
+    starts_with_day_and_month = re.match(r"[0-9]{1,2}[- ]\w+[- ]", text)
+    if not has_full_year and not starts_with_day_and_month:
         raise ValueError("its year cannot be told from its day")
     return (first,)
 
@@ -98,8 +107,8 @@ def _written(text: str, order: str) -> tuple[int, ...]:
 @functools.lru_cache(4096)
 def _from_number(number: float) -> int:
     digits = str(int(number))
-    if number == int(number) and len(digits) in (4, 6, 8, 14) and number > 0:
-        return seconds(datetime.strptime(digits, "%Y%m%d%H%M%S"[: len(digits) - 2]))
+    if number == int(number) and number > 0 and len(digits) in _FORMATS_BY_DIGITS:
+        return seconds(datetime.strptime(digits, _FORMATS_BY_DIGITS[len(digits)]))
     if not 1e8 <= abs(number) < 1e20:
         raise ValueError("the number is neither a year nor a time since 1970; write it as YYYY-MM-DD")
     # Seconds, milliseconds, microseconds or nanoseconds: only one of them gives a date from 1973 to 5138.
@@ -116,12 +125,9 @@ def _on_day(year: int, month: int, day: int, clock: str | None) -> int:
 def _parse(text: str, default: datetime) -> int:
     # In "GMT+0200" people mean two hours east, and dateutil, following POSIX, two hours west.
     text = re.sub(r"(?:GMT|UTC)(?=[-+][0-9])| \([^()]*\)$", "", text)
+    is_day_first = text[0].isdigit() and not text[:4].isdigit()
     try:
-        return seconds(
-            parser.parse(
-                text, default=default, tzinfos=_offset, dayfirst=text[0].isdigit() and not text[:4].isdigit()
-            )
-        )
+        return seconds(parser.parse(text, default=default, tzinfos=_offset, dayfirst=is_day_first))
     except parser.ParserError:
         raise ValueError("its form is unknown") from None
 

@@ -11,6 +11,7 @@ from ..slices import EARLIEST, LATEST, SliceLength
 from .dates import readings
 from .fields import field, folded, items_of, spelled
 
+# How a year and a month are written, by the unit of `SliceLength`. Any other date without a clock is a day.
 _PERIODS = {"y": r"[0-9]{4}", "mo": r"[0-9]{6}|[0-9]{4}\W[0-9]{1,2}|(\w+|[0-9]{1,2})\W+[0-9]{4}"}
 
 
@@ -23,9 +24,7 @@ class Selection:
 
     @classmethod
     def of(cls, options: Options) -> "Selection":
-        if bad := [text for text in options.where if not text.partition("=")[0].strip() or "=" not in text]:
-            raise DriftvecError(f"--where {bad[0]!r} must be FIELD=VALUE, such as lang=en")
-        where = {(folded(name), folded(value)) for name, value in (t.split("=", 1) for t in options.where)}
+        where = {_condition(text) for text in options.where}
         since = _time(options.since, "--since", options) if options.since else EARLIEST
         until = _end(options.until, _time(options.until, "--until", options)) if options.until else LATEST
         if since > until:
@@ -33,17 +32,27 @@ class Selection:
         return cls(tuple(sorted(where)), since, until, options.sample)
 
     def matches(self, record: Any) -> bool:
-        """Whatever the letter case. A list matches if any of its items does. Bare text has no fields."""
+        """Whether it passes --where, in any letter case. A list matches if any of its items does."""
         if not self.where:
             return True
         found = {name for name, value in self.where if value in _spellings(field(record, name))}
         return all(name in found for name, _ in self.where)
 
     def keeps(self, time: int, text: bytes) -> bool:
-        """The sample goes by the text, so it is the same in every run, and within any larger sample."""
+        """Whether it passes --since, --until and --sample.
+
+        The sample goes by a hash of the text, so it is the same in every run, and within any larger sample.
+        """
         if not self.since <= time <= self.until:
             return False
         return self.sample == 1 or int.from_bytes(hashlib.sha256(text).digest()[:6]) < self.sample * 2**48
+
+
+def _condition(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip():
+        raise DriftvecError(f"--where {text!r} must be FIELD=VALUE, such as lang=en")
+    return folded(name), folded(value)
 
 
 def _spellings(value: Any) -> list[str]:
@@ -61,8 +70,9 @@ def _time(text: str, flag: str, options: Options) -> int:
 
 
 def _end(text: str, start: int) -> int:
-    """A year, a month or a day is taken whole."""
-    if ":" in text or (re.fullmatch(r"[0-9.]{9,}", text) and text.count(".") < 2):
+    """The last second of the year, month, day or second that `text` names, and that begins at `start`."""
+    is_seconds_since_1970 = re.fullmatch(r"[0-9.]{9,}", text) and text.count(".") < 2
+    if ":" in text or is_seconds_since_1970:
         return start
     unit = next((unit for unit, form in _PERIODS.items() if re.fullmatch(form, text.strip())), "d")
     after = SliceLength(1, unit).after(start)

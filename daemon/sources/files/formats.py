@@ -17,6 +17,7 @@ from .paths import as_text, open_bytes
 
 MAX_RECORD = 128 << 20  # characters; text8, one line of 100 million, fits
 _MAX_LINES_ABOVE_HEADER = 100
+_SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}  # in the order in which they are tried
 _OVERSIZED = RecordError("oversized", f"it is longer than {MAX_RECORD:,} characters")
 
 
@@ -34,11 +35,12 @@ def record_length(raw: RawRecord) -> int:
 
 
 def read_records(path: Path, kind: str, options: Options, size: int = 2**62) -> Iterator[RawRecord]:
-    """Those in the first `size` bytes of its content. Parquet's rows are numbered in place of lines."""
+    """The records in the first `size` bytes of the file. Parquet's rows are numbered in place of lines."""
     if kind == "parquet":
         from .parquet import parquet_rows
 
-        yield from (RawRecord(n, n, "", row) for n, row in enumerate(parquet_rows(path, MAX_RECORD), 1))
+        for number, row in enumerate(parquet_rows(path, MAX_RECORD), 1):
+            yield RawRecord(number, number, "", row)
         return
     with open_bytes(path) as stream:
         lines = _lines(as_text(stream, size, options.encoding))
@@ -47,20 +49,22 @@ def read_records(path: Path, kind: str, options: Options, size: int = 2**62) -> 
         elif kind == "text":
             yield from (line for line in lines if line.text.strip())
         else:
-            yield from _table_records(lines, "\t,;|" if kind == "tsv" else ",;\t|", str(path), options)
+            yield from _table_records(lines, _SEPARATORS[kind], str(path), options)
 
 
 def _lines(stream: IO[str]) -> Iterator[RawRecord]:
+    """Each line as a record of bare text. Of an oversized line, only the start is held."""
     number = offset = 0
     while text := stream.readline(MAX_RECORD + 1):
         number, offset = number + 1, offset + len(text)
-        if len(text.removesuffix("\n")) <= MAX_RECORD:
-            yield RawRecord(number, offset - text.endswith("\n"), text, text)
+        line_break = 1 if text[-1] == "\n" else 0
+        if len(text) - line_break <= MAX_RECORD:
+            yield RawRecord(number, offset - line_break, text, text)
             continue
-        text = rest = text[:100]
+        text, rest = text[:100], text[-1]
         while not rest.endswith("\n") and (rest := stream.readline(1 << 20)):
             offset += len(rest)
-        yield RawRecord(number, offset - rest.endswith("\n"), text, _OVERSIZED)
+        yield RawRecord(number, offset - 1 if rest.endswith("\n") else offset, text, _OVERSIZED)
 
 
 def _json_records(lines: Iterator[RawRecord], name: str) -> Iterator[RawRecord]:
@@ -69,7 +73,7 @@ def _json_records(lines: Iterator[RawRecord], name: str) -> Iterator[RawRecord]:
         if isinstance(line.value, RecordError):
             yield line
         elif is_first and re.match(r"\s*\[\s*(\{|$)", line.text):
-            yield from _json_array([line], lines, name)
+            yield from _json_array(line, lines, name)
         elif text := line.text.lstrip("\ufeff").strip():
             try:
                 yield RawRecord(line.line, line.end, text, parse_json(text))
@@ -78,8 +82,9 @@ def _json_records(lines: Iterator[RawRecord], name: str) -> Iterator[RawRecord]:
         is_first = is_first and not line.text.strip()
 
 
-def _json_array(taken: list[RawRecord], lines: Iterator[RawRecord], name: str) -> Iterator[RawRecord]:
+def _json_array(first: RawRecord, lines: Iterator[RawRecord], name: str) -> Iterator[RawRecord]:
     """An array has to be parsed whole. Its items are numbered in place of lines."""
+    taken = [first]
     for line in lines:
         if line.end > MAX_RECORD:
             raise DriftvecError(
@@ -129,44 +134,50 @@ def _table_records(
     try:
         header, separator = _find_header(lines, separators, name, options)
         for taken, cells in _rows(lines, separator, len(header)):
-            value = cells
-            if isinstance(cells, list):
-                if not any(map(str.strip, cells)) or (
-                    folded(cells[0][:100]) == header[0] and list(map(folded, cells)) == header
-                ):
-                    continue
+            if isinstance(cells, RecordError):
+                value = cells
+            elif _is_blank(cells) or _repeats_header(cells, header):
+                continue
+            elif len(cells) > len(header) and not _is_blank(cells[len(header) :]):
+                reason = (
+                    f"it has {len(cells)} cells, and the header {len(header)}; put quotes around its text"
+                )
+                value = RecordError("malformed", reason)
+            else:
                 value = dict(zip(header, cells, strict=False))
-                if any(map(str.strip, cells[len(header) :])):
-                    reason = (
-                        f"it has {len(cells)} cells, and the header {len(header)}; put quotes around its text"
-                    )
-                    value = RecordError("malformed", reason)
-            assert not isinstance(value, list)
-            yield RawRecord(
-                taken[0].line, taken[-1].end, "".join(line.text for line in taken).rstrip("\n"), value
-            )
+            text = "".join([line.text for line in taken]).rstrip("\n")
+            yield RawRecord(taken[0].line, taken[-1].end, text, value)
     finally:
         csv.field_size_limit(limit)
+
+
+def _is_blank(cells: list[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
+def _repeats_header(cells: list[str], header: list[str]) -> bool:
+    """As in files that were joined end to end. A look at the first cell spares most rows the full test."""
+    return folded(cells[0][:100]) == header[0] and list(map(folded, cells)) == header
 
 
 def _rows(
     lines: Iterator[RawRecord], separator: str, columns: int
 ) -> Iterator[tuple[list[RawRecord], list[str] | RecordError]]:
     """Each row's lines and cells. A stray quote costs its own line only: those it swallowed are reread."""
-    again: deque[RawRecord] = deque()
-    taken: list[RawRecord] = []
+    again: deque[RawRecord] = deque()  # the lines to reread
+    taken: list[RawRecord] = []  # the lines of the row that is being read
 
-    def feed() -> Iterator[str]:
+    def next_lines() -> Iterator[str]:
         while line := again.popleft() if again else next(lines, None):
             taken.append(line)
             if isinstance(line.value, RecordError) or line.end - taken[0].end > MAX_RECORD:
                 raise csv.Error(str(_OVERSIZED))
             yield line.text
 
-    def start() -> Iterator[list[str]]:
-        return csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t")
+    def new_reader() -> Iterator[list[str]]:
+        return csv.reader(next_lines(), delimiter=separator, strict=True, skipinitialspace=separator != "\t")
 
-    reader = start()
+    reader = new_reader()
     while True:
         try:
             cells = next(reader, None)
@@ -188,5 +199,5 @@ def _rows(
                 yield [first], first.text.rstrip("\n").split("\t")
             else:
                 yield [first], RecordError("malformed", f"its quotes do not match: {error}")
-            reader = start()
+            reader = new_reader()
         taken.clear()

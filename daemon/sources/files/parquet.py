@@ -13,13 +13,13 @@ _BATCH_BYTES, _MOST_BATCH_ROWS = 16 << 20, 256
 
 
 def parquet_rows(path: Path, most_bytes: int) -> Iterator[dict[str, Any]]:
-    """A few at a time. A file whose rows are on average larger than `most_bytes` is refused unread."""
+    """Holds a few rows at a time. A file whose rows average over `most_bytes` is refused unread."""
     try:
         with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             schema = pa.schema([column.with_type(_readable(column.type)) for column in file.schema_arrow])
             for number in range(file.num_row_groups):
-                group = file.metadata.row_group(number)
-                row_bytes = group.total_byte_size // max(group.num_rows, 1) + 1
+                row_group = file.metadata.row_group(number)
+                row_bytes = row_group.total_byte_size // max(row_group.num_rows, 1) + 1
                 if row_bytes > most_bytes:
                     raise DriftvecError(f"{path} has rows of over {most_bytes:,} bytes. Split their text")
                 rows = min(_BATCH_BYTES // row_bytes + 1, _MOST_BATCH_ROWS)

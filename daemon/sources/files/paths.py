@@ -20,6 +20,7 @@ from ...records.dates import date_in_name
 log = logging.getLogger(__name__)
 
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
+_CODEC_PACKAGES = ("isal", "igzip_lib", "zlib_ng", "backports", "compression")
 _FORMATS = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
@@ -65,6 +66,7 @@ def time_from_name(path: Path, kind: str) -> int | None:
 
 
 def _walk(path: Path, store: Path | None) -> Iterator[Path]:
+    """The files at or below `path`, except hidden ones and the store's own."""
     if store and path.resolve().is_relative_to(store):
         return
     if not path.is_dir():
@@ -94,13 +96,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise DriftvecError(f"{path} cannot be decoded: {error}. Name its encoding with --encoding") from None
     except Exception as error:
         # isal and zstd, which xopen picks by itself, each have an error class of their own.
-        from_codec = type(error).__module__.split(".")[0] in (
-            "isal",
-            "igzip_lib",
-            "zlib_ng",
-            "backports",
-            "compression",
-        )
+        from_codec = type(error).__module__.split(".")[0] in _CODEC_PACKAGES
         if from_codec or isinstance(error, OSError | EOFError | zlib.error | lzma.LZMAError):
             raise DriftvecError(f"{path} cannot be read: {error}") from None
         raise

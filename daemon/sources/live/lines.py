@@ -27,7 +27,9 @@ class LineSplitter:
 
     def feed(self, data: bytes) -> list[Line]:
         """Empty data is the end of the stream, which also ends its last line."""
-        *ended, rest = (data or b"\n" * bool(self._rest)).split(b"\n")
+        if not data and self._rest:
+            data = b"\n"
+        *ended, rest = data.split(b"\n")
         lines, now = [], time.time()
         for content in ended:
             self._extend(content)
@@ -57,7 +59,7 @@ class JournalFeed:
         self.lanes = {JOURNAL_LANE: Lane(label)}
         self.fetched_until = -math.inf
         self.has_ended = False
-        self._is_filled = False
+        self._has_all_input = False  # nothing more will be appended to the journal
 
     def seek(self, offsets: dict[int, int]) -> None:
         self.lanes[JOURNAL_LANE].queue.clear()
@@ -66,15 +68,17 @@ class JournalFeed:
         self.has_ended = False
 
     def poll(self, timeout: float) -> int:
-        lane, now, was_filled = self.lanes[JOURNAL_LANE], time.time(), self._is_filled
+        lane, now = self.lanes[JOURNAL_LANE], time.time()
+        # Noted before reading, or lines that are appended meanwhile would be left behind.
+        had_all_input = self._has_all_input
         if not lane.queue:
             lane.queue.extend(
                 Message(line.number, resume, line.arrival, line.arrival, line.is_oversized, line.content)
-                for resume, line in self._journal.read(READ_BYTES, 0 if was_filled else timeout)
+                for resume, line in self._journal.read(READ_BYTES, 0 if had_all_input else timeout)
             )
         lane.unfetched = self._journal.unread_bytes
         if not lane.unfetched:
-            self.fetched_until, self.has_ended = now, was_filled
+            self.fetched_until, self.has_ended = now, had_all_input
         return 0
 
     def cite(self, lane: int, message: Message) -> str:
@@ -86,7 +90,7 @@ class JournalFeed:
 
     def stop(self) -> None:
         self._journal.stop_appends()
-        self._is_filled = True
+        self._has_all_input = True
 
     def close(self) -> None:
         self._journal.close()
@@ -95,7 +99,8 @@ class JournalFeed:
 class StandardInput(JournalFeed):
     def __init__(self, journal: Journal, descriptor: int = 0) -> None:
         super().__init__("standard input", journal)
-        self._is_stopping, self._error = False, None
+        self._is_stopping = False
+        self._error: OSError | None = None
         self._thread = threading.Thread(target=self._copy, args=[descriptor], daemon=True)
         self._thread.start()
 
@@ -106,11 +111,13 @@ class StandardInput(JournalFeed):
                 if select.select([descriptor], [], [], 0.1)[0]:
                     data = os.read(descriptor, READ_BYTES)
                     lines = splitter.feed(data)
-                    if (lines and not self._journal.append(lines)) or not data:
+                    if lines and not self._journal.append(lines):
+                        break  # The journal has been closed.
+                    if not data:
                         break
         except OSError as error:
             self._error = error
-        self._is_filled = True
+        self._has_all_input = True
 
     def poll(self, timeout: float) -> int:
         if self._error:

@@ -20,10 +20,13 @@ STANDARD_INPUT = "-"
 
 
 def _scheme(name: object) -> str:
+    """What comes before `://` in a source's name, "-" for standard input, or "" for a file."""
     if not isinstance(name, str):
         return ""
+    if name == STANDARD_INPUT:
+        return STANDARD_INPUT
     found = re.match(r"([A-Za-z][A-Za-z0-9+]*)://", name)
-    return found[1].lower() if found else STANDARD_INPUT * (name == STANDARD_INPUT)
+    return found[1].lower() if found else ""
 
 
 def split_live(names: Iterable[Any]) -> tuple[list[str], str]:
@@ -32,14 +35,17 @@ def split_live(names: Iterable[Any]) -> tuple[list[str], str]:
     for name in names:
         if _scheme(name) not in ("", STANDARD_INPUT, "tcp", "kafka"):
             raise DriftvecError(f"{_scheme(name)}:// is no source. Name files, -, tcp:// or kafka://")
-        (live if _scheme(name) else files).append(os.fspath(name))
+        if _scheme(name):
+            live.append(name)
+        else:
+            files.append(os.fspath(name))
     if len(live) > 1:
         raise DriftvecError(f"a run takes one live source, and {len(live)} were given")
-    return files, "".join(live)
+    return files, live[0] if live else ""
 
 
 class LiveInput:
-    """A live source in two steps, so that a mistake in it is found before the store is touched."""
+    """A live source that is checked when this is made, before the store is touched, and read after `open`."""
 
     def __init__(self, name: str, options: Options, stack: contextlib.ExitStack) -> None:
         self._stack, scheme = stack, _scheme(name)

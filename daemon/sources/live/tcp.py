@@ -40,9 +40,11 @@ class _Connection:
     def __init__(self, client: socket.socket, journal: Journal) -> None:
         self._socket, self._journal = client, journal
         self._splitter = LineSplitter()
-        self._safe = self._answered = 0
-        self._unsent = b""
-        self.is_trusted = False
+        self._safe = 0  # how many of its lines are in the journal
+        self._answered = 0  # the count in the last `ok`
+        self._unsent = b""  # what the socket has yet to take of that answer
+        self._is_hung_up = False
+        self.is_trusted = False  # it has sent the token, or needs none
         self.heard_at = self._answered_at = time.monotonic()
 
     def serve(self, token: bytes) -> None:
@@ -66,17 +68,18 @@ class _Connection:
             data = b""
 
     def hang_up(self) -> None:
-        self.is_trusted, self.heard_at = False, -1
+        self._is_hung_up = True
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 
     def _wait(self, events: int, seconds: float) -> bool:
+        """Whether one of the events came in time."""
         poll = select.poll()
         poll.register(self._socket, events)
         return bool(poll.poll(max(seconds, 0) * 1000))
 
     def _authenticate(self, token: bytes) -> bytes | None:
-        """What came after a good first line."""
+        """What came after the first line, or None if that line is not `auth TOKEN`."""
         data, deadline = b"", time.monotonic() + _AUTH_SECONDS
         while b"\n" not in data and len(data) < 2 * MAX_TOKEN_BYTES:
             if not self._wait(select.POLLIN, deadline - time.monotonic()):
@@ -93,8 +96,8 @@ class _Connection:
             # So while text keeps coming, answers are rare.
             if time.monotonic() - self._answered_at > _ACK_SECONDS or not self._wait(select.POLLIN, 0):
                 self._answer()
-            self._wait(select.POLLIN | select.POLLOUT * bool(self._unsent), _ACK_SECONDS)
-            if self.heard_at < 0:
+            self._wait(select.POLLIN | select.POLLOUT if self._unsent else select.POLLIN, _ACK_SECONDS)
+            if self._is_hung_up:
                 raise ConnectionAbortedError  # so that half a line is not taken for a last one
             with contextlib.suppress(BlockingIOError):
                 data = self._socket.recv(READ_BYTES)
@@ -115,6 +118,7 @@ class _Connection:
                 self._unsent = b""  # The client has gone, but what it sent can still be read.
 
     def _farewell(self, message: bytes) -> None:
+        """Send the last `ok` and the message, and end the connection."""
         self._answer()
         last = b"ok %d\n" % self._safe if self._safe > self._answered else b""
         self._socket.settimeout(_FAREWELL_SECONDS)
@@ -162,16 +166,17 @@ class Listener(JournalFeed):
             connection.serve(self._token)
         self._connections.discard(connection)
 
-    def stop(self) -> None:
+    def _stop_listening(self) -> None:
         self._is_listening = False
         self._thread.join()
         self._listener.close()
+
+    def stop(self) -> None:
+        self._stop_listening()
         super().stop()
 
     def close(self) -> None:
-        self._is_listening = False
-        self._thread.join()
-        self._listener.close()
+        self._stop_listening()
         super().close()
         for connection in list(self._connections):
             connection.hang_up()

@@ -1,4 +1,8 @@
-"""How far in time a live stream has come."""
+"""The watermark: how far in time a live stream has come. A slice closes when the watermark has passed it.
+
+Each of the last documents has a vote, which is its date, and the median wins. So a few stray dates move
+nothing. A stream is busy while it has more to deliver, and quiet once all that has come has been read.
+"""
 
 import math
 from collections import defaultdict, deque
@@ -11,8 +15,7 @@ from ...slices import SliceLength
 from .feed import Lane
 from .position import WatermarkState
 
-# A stream has come as far as the median of its last timestamps, so a few strays do not move it. Fewer have
-# a say once it has nothing more to deliver, because then the documents that wait would get no further votes.
+# A quiet stream needs fewer votes, because no more may come for the documents that wait.
 _BUSY_VOTES, _QUIET_VOTES = 101, 9
 # A stream's very first documents get this long to be joined by others.
 _FIRST_VOTE_SECONDS = 1.0
@@ -30,7 +33,7 @@ class Watermark:
         self._length = length
         self._by_lane: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=_BUSY_VOTES))
         self._recent: deque[tuple[int, float]] = deque(maxlen=_BUSY_VOTES)  # time and arrival, of any lane
-        self._busy_marks: dict[int, float] = {}
+        self._busy_times: dict[int, float] = {}  # a cache for `of_lane`
         if state:
             self._recent.extend(state.recent)
             for lane, times in state.lanes:
@@ -44,22 +47,21 @@ class Watermark:
     def note(self, lane: int, time: int, arrival: float) -> None:
         self._by_lane[lane].append(time)
         self._recent.append((time, arrival))
-        self._busy_marks.pop(lane, None)
+        self._busy_times.pop(lane, None)
 
     def of_lane(self, lane: int, is_behind: bool = True) -> float:
+        """The time that a lane has reached. Without enough votes it holds all back, unless it is quiet."""
         times = self._by_lane[lane]
         if not is_behind:
             return median_low(_newest(times, _QUIET_VOTES)) if times else math.inf
-        if lane not in self._busy_marks:
-            self._busy_marks[lane] = median_low(times) if len(times) == _BUSY_VOTES else -math.inf
-        return self._busy_marks[lane]
+        if lane not in self._busy_times:
+            self._busy_times[lane] = median_low(times) if len(times) == _BUSY_VOTES else -math.inf
+        return self._busy_times[lane]
 
     def by_documents(self, lanes: Mapping[int, Lane], now: float, is_quiet: bool) -> float:
         """The time that the stream as a whole, and each of its active lanes, has reached."""
         votes = _QUIET_VOTES if is_quiet else _BUSY_VOTES
-        if len(self._recent) < votes and not (
-            is_quiet and self._recent and now - self._recent[0][1] >= _FIRST_VOTE_SECONDS
-        ):
+        if len(self._recent) < votes and not (is_quiet and self._has_waited_for_votes(now)):
             return -math.inf
         active = (
             self.of_lane(number, lane.is_behind)
@@ -69,7 +71,10 @@ class Watermark:
         return min([self.time(votes), *active])
 
     def by_clock(self, read_until: float) -> float:
-        """The time reached by a stream that has been read up to `read_until`, unless it is a backfill."""
+        """The time reached by a stream of which all that was sent before `read_until` has been read.
+
+        The clock only counts if most of the last documents are current, and not old text that is replayed.
+        """
         if not self._recent:
             return -math.inf
         last = list(_newest(self._recent, _QUIET_VOTES))
@@ -81,6 +86,12 @@ class Watermark:
     def time(self, votes: int = _QUIET_VOTES) -> float:
         """The date of the last documents."""
         return median_low(time for time, _ in _newest(self._recent, votes)) if self._recent else math.inf
+
+    def _has_waited_for_votes(self, now: float) -> bool:
+        if not self._recent:
+            return False
+        _, first_arrival = self._recent[0]
+        return now - first_arrival >= _FIRST_VOTE_SECONDS
 
     def _is_current(self, time: int, arrival: float) -> bool:
         return arrival - time <= _CURRENT_SECONDS or (

@@ -82,7 +82,7 @@ class Pipe(Live):
         feed = StandardInput(self.journal(position), reading)
         with open(writing, "wb") as pipe:  # noqa: PTH123
             pipe.writelines(line + b"\n" for line in lines)
-        while not feed._is_filled:
+        while not feed._has_all_input:
             time.sleep(0.01)
         return feed
 

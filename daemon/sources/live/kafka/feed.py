@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import TIMESTAMP_NOT_AVAILABLE, Consumer, KafkaError, KafkaException, TopicPartition
 
 from ....config.options import Options
 from ....errors import DriftvecError, TransientError
@@ -31,8 +31,8 @@ _OUT_OF_RANGE = (KafkaError._AUTO_OFFSET_RESET, KafkaError.OFFSET_OUT_OF_RANGE)
 @dataclass
 class _Partition:
     fetched: int  # the next offset to fetch
-    end: int
-    mean_bytes: float = 0.0
+    end: int  # the offset after its last message, or -1 before a survey has told
+    mean_bytes: float = 0.0  # of the messages in its queue
     is_paused: bool = False
     failed_at: float | None = None  # when the broker refused `fetched`
 
@@ -80,7 +80,7 @@ class KafkaFeed:
         return TopicPartition(self._settings.topic, number, offset)
 
     def _take_in(self, survey: Survey) -> int:
-        """Assign the partitions that are new, and those whose offset the broker no longer has."""
+        """Assign the new partitions, and those whose offset the broker lacks. Returns the messages lost."""
         self._survey, lost = survey, 0
         for number, (first, end) in survey.ranges.items():
             partition = self._partitions.get(number)
@@ -97,6 +97,7 @@ class KafkaFeed:
         return lost
 
     def _reposition(self, number: int, partition: _Partition, first: int, end: int) -> int:
+        """Move to an offset that the broker has. Returns how many messages that passes over."""
         lane, offset = self.lanes[number], partition.fetched
         lost = max(first - offset, 0)
         if lost:
@@ -113,46 +114,53 @@ class KafkaFeed:
             offset = first if self._options.kafka_reset == "earliest" else end
             log.warning("%s is shorter than it was. Reading on from offset %s", lane.label, offset)
         # An empty message carries the jump into the position, so that it is reported once.
-        lane.queue.append(Message(offset, offset, 0, 0, False, b""))
+        lane.queue.append(Message(offset, resume=offset, time=0, arrival=0, is_oversized=False, content=b""))
         partition.fetched, partition.failed_at = offset, None
         self._consumer.incremental_unassign([self._at(number)])
         self._consumer.incremental_assign([self._at(number, offset)])
         return lost
 
     def _receive(self, message: Any, now: float) -> None:
+        """message: what the consumer gave, which may also be an error or the end of a partition."""
         error, partition = message.error(), self._partitions.get(message.partition())
-        if error is not None and error.fatal():
+        if error is None:
+            if partition is not None and message.offset() >= partition.fetched:
+                self._enqueue(message, partition, now)
+        elif error.fatal():
             raise TransientError(f"{self.label} failed: {self._settings.redacted(error.str())}")
-        if partition is not None and error is None:
-            offset, queue = message.offset(), self.lanes[message.partition()].queue
-            if offset < partition.fetched:
-                return
-            partition.fetched = offset + 1
-            content, milliseconds = message.value() or b"", message.timestamp()[1]
-            partition.mean_bytes += (len(content) - partition.mean_bytes) / (len(queue) + 1)
-            when = milliseconds / 1000 if message.timestamp()[0] and milliseconds != -1 else now
-            is_oversized = len(content) > MAX_MESSAGE_BYTES
-            queue.append(Message(offset, offset + 1, when, now, is_oversized, content))
-        elif partition is not None and error is not None and error.code() == KafkaError._PARTITION_EOF:
+        elif partition is not None and error.code() == KafkaError._PARTITION_EOF:
             # Transactions leave offsets that no message has.
             partition.fetched = max(partition.fetched, message.offset())
-        elif partition is not None and error is not None and error.code() in _OUT_OF_RANGE:
+        elif partition is not None and error.code() in _OUT_OF_RANGE:
             partition.failed_at = now
-        elif error is not None:
+        else:
             self._surveyor.complain(error.str())
+
+    def _enqueue(self, message: Any, partition: _Partition, now: float) -> None:
+        offset, content = message.offset(), message.value() or b""
+        queue = self.lanes[message.partition()].queue
+        partition.fetched = offset + 1
+        partition.mean_bytes += (len(content) - partition.mean_bytes) / (len(queue) + 1)
+        timestamp_kind, milliseconds = message.timestamp()
+        has_timestamp = timestamp_kind != TIMESTAMP_NOT_AVAILABLE and milliseconds != -1
+        when = milliseconds / 1000 if has_timestamp else now
+        queue.append(Message(offset, offset + 1, when, now, len(content) > MAX_MESSAGE_BYTES, content))
 
     def _pace(self, number: int, partition: _Partition) -> None:
         share = max(_QUEUED_BYTES // len(self._partitions), _LEAST_SHARE)
         queued = len(self.lanes[number].queue) * (partition.mean_bytes + _BYTES_PER_MESSAGE)
-        if partition.is_paused != (queued > (share / 2 if partition.is_paused else share)):
-            partition.is_paused = not partition.is_paused
-            (self._consumer.pause if partition.is_paused else self._consumer.resume)([self._at(number)])
+        if not partition.is_paused and queued > share:
+            partition.is_paused = True
+            self._consumer.pause([self._at(number)])
+        elif partition.is_paused and queued <= share / 2:
+            partition.is_paused = False
+            self._consumer.resume([self._at(number)])
 
     def cite(self, lane: int, message: Message) -> str:
         return f"{cited_name(f'{self._settings.topic}/{lane}')}:{message.number}"
 
     def release(self, newest: dict[int, int], oldest: dict[int, int]) -> None:
-        """The group's offsets are never read back. They are there for the tools that watch lag."""
+        """The offsets that Kafka is told are never read back. They are there for the tools that watch lag."""
         if newest and self.is_reachable:
             with contextlib.suppress(KafkaException):
                 self._consumer.commit(offsets=[self._at(*item) for item in newest.items()], asynchronous=True)

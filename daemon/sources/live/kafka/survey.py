@@ -34,6 +34,8 @@ class Survey:
 
 
 class _Relay(logging.Handler):
+    """Passes librdkafka's log to `Surveyor.complain`."""
+
     def __init__(self, surveyor: "Surveyor") -> None:
         super().__init__()
         self._surveyor = surveyor
@@ -44,6 +46,8 @@ class _Relay(logging.Handler):
 
 
 class Surveyor:
+    """Takes a survey every second, in a thread of its own."""
+
     def __init__(self, settings: KafkaSettings, since: int) -> None:
         self._settings, self._since = settings, since
         self._starts: dict[int, int] = {}
@@ -70,11 +74,11 @@ class Surveyor:
         self._stopped.set()
         self._thread.join(1)
 
-    def complain(self, text: str, is_debugging: bool = False, topic: str = "") -> None:
-        """librdkafka repeats itself many times a second in an outage."""
+    def complain(self, text: str, is_debugging: bool = False, subject: str = "") -> None:
+        """Warn at most once a minute on each subject: in an outage, librdkafka repeats itself endlessly."""
         now = time.monotonic()
-        if is_debugging or now - self._complained_at.get(topic, -math.inf) > _COMPLAINT_SECONDS:
-            self._complained_at[topic] = now
+        if is_debugging or now - self._complained_at.get(subject, -math.inf) > _COMPLAINT_SECONDS:
+            self._complained_at[subject] = now
             log.warning("%s: %s", self._settings.url, self._settings.redacted(text))
 
     def _on_error(self, error: Any) -> None:
@@ -90,7 +94,7 @@ class Surveyor:
                 has_failed = False
             except KafkaException as error:
                 self.latest, has_failed = None, True
-                self.complain(f"{error.args[0].str()}. Trying again until it answers", topic="survey")
+                self.complain(f"{error.args[0].str()}. Trying again until it answers", subject="survey")
             self._admin.poll(0)
             self._stopped.wait(_INTERVAL_SECONDS)
         del self._admin  # It refers back to this object, and would go on connecting until a collection.
@@ -109,17 +113,16 @@ class Surveyor:
         return Survey(started, ranges, self._starts)
 
     def _start(self, number: int, end: int) -> int:
+        """The offset in a partition before which all is older than --since."""
         found = self._ask([number], OffsetSpec.for_timestamp(1000 * self._since))[number].offset
+        if found >= 0:
+            return found
         # No offset is the answer when all is older, and also from a broker that cannot search by time.
         with contextlib.suppress(KafkaException):
-            if (
-                found
-                < 0
-                <= self._ask([number], OffsetSpec.max_timestamp())[number].timestamp
-                < 1000 * self._since
-            ):
+            newest = self._ask([number], OffsetSpec.max_timestamp())[number].timestamp
+            if 0 <= newest < 1000 * self._since:
                 return end
-        return max(found, 0)
+        return 0
 
     def _ask(self, numbers: Iterable[int], spec: Any) -> dict[int, Any]:
         futures = self._admin.list_offsets(
