@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 from types import SimpleNamespace
@@ -11,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from driftvec.actors.shared.settings import Settings
-from driftvec.actors.usage import Usage
 from driftvec.daemon.runtime.allocator import keep_freed_memory
-from driftvec.daemon.store.snapshot import Snapshot, snapshot_arrays
+from driftvec.daemon.store.snapshot import Snapshot
 from driftvec.daemon.training.pipeline import Layout, Pipeline
+from driftvec.daemon.training.snapshot import vector_arrays, vector_calls
 
 keep_freed_memory()  # as the actors' processes do
 
@@ -29,8 +30,6 @@ class _Handle:
         stage = type(self.actor).__name__
 
         def call(*arguments: Any) -> Any:
-            if self.actor is None:
-                return None
             started = time.process_time()
             result = getattr(self.actor, name)(*arguments)
             self._seconds[f"{stage}.{name}"] += time.process_time() - started
@@ -49,23 +48,28 @@ class InlinePipeline(Pipeline):
         has_usage: bool = False,
         on_result: Callable[[str, Any], object] = lambda *_: None,
     ) -> None:
-        self.settings, self.rounds = settings, 0
+        self.rounds = 0
         self.seconds: Counter[str] = Counter()  # by actor and method
-        self._has_usage, self._on_result = has_usage, on_result
-        super().__init__(settings, Layout(1, 1, 1), [], [])
+        self._on_result = on_result
+        layout = Layout.of(settings, learners=1)
+        super().__init__(settings, replace(layout, usages=1 if has_usage else 0), watch=[], nodes=[])
 
-    def _start(self, kind: type, turn: int, *arguments: Any) -> Any:
-        actor = kind(*arguments) if self._has_usage or kind is not Usage else None
-        handle = _Handle(actor, self.seconds, self._on_result)
-        self._actors.append((kind.__name__.lower(), handle))
+    def _start(self, stage: str, kind: type, node_number: int, *arguments: Any) -> Any:
+        handle = _Handle(kind(*arguments), self.seconds, self._on_result)
+        self._actors.append((stage, handle))
         return handle
 
     def actor(self, stage: str) -> Any:
         return dict(self._actors)[stage].actor
 
+    def copy_state_of(self, other: Pipeline) -> None:
+        theirs = other.parts()
+        for name, part in self.parts().items():
+            part.restore(theirs[name].state())
+
     def learn_all(self, documents: list[bytes]) -> None:
         for batch in rounds_of(documents, self.settings.round_tokens):
-            self.learn(self.rounds, batch, ends_batch=True)
+            self.learn(self.rounds, batch, ends_mini_batch=True)
             self.rounds += 1
 
     def learn_slice(self, name: str, documents: list[bytes]) -> Snapshot:
@@ -78,8 +82,8 @@ class InlinePipeline(Pipeline):
         return snapshot
 
     def snapshot(self, name: str) -> Snapshot:
-        parts = self.vectors()
-        arrays = groupby(snapshot_arrays(next(parts), self.settings, parts), itemgetter(0))
+        answers = {name: call() for name, call in vector_calls(self).items()}
+        arrays = groupby(vector_arrays(answers["lexicon"], answers, self.settings), itemgetter(0))
         return Snapshot(name, {key: np.concatenate([piece for _, piece in own]) for key, own in arrays})
 
 

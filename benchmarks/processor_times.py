@@ -51,7 +51,7 @@ def timed(method: Callable[..., Any], file: Path) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         started = time.thread_time()
         result = method(*arguments)
-        if file.exists() or method.__name__ == "write_snapshot":
+        if file.exists() or method.__name__ == "write_slice_file":
             with file.open("a") as lines:
                 print(time.thread_time() - started, file=lines)
         return result
@@ -61,6 +61,6 @@ def timed(method: Callable[..., Any], file: Path) -> Callable[..., Any]:
 
 if __name__ == "__main__":
     times = Path(sys.argv.pop(1))
-    for name in ("write_snapshot", "write_examples", "write_checkpoint", "commit"):
+    for name in ("write_slice_file", "write_examples", "write_checkpoint", "commit"):
         setattr(StoreWriter, name, timed(getattr(StoreWriter, name), times))
     cli.main()

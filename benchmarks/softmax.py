@@ -19,7 +19,6 @@ from driftvec.actors.shared.messages import Texts
 from driftvec.actors.shared.settings import Settings
 from driftvec.daemon.evaluation import word_pairs
 from driftvec.daemon.store.snapshot import Snapshot
-from driftvec.daemon.training.pipeline import BASES
 
 WAYS: dict[str, dict[str, Any]] = {
     "retraining, Huffman": {},
@@ -158,7 +157,7 @@ def cost(data: Path) -> int:
         for share in (0.5, 0.1, 0.01, 0.001):
             start, pipeline = round(len(documents) / (1 + share)), InlinePipeline(settings)
             old.learn_slice("old", documents[learned_until:start])
-            list(pipeline.restore(dict(zip([*old.parts(), BASES], old.states(), strict=True))))
+            pipeline.copy_state_of(old)
             pipeline.seconds.clear()
             pipeline.learn_all(documents[start:])
             assert pipeline.actor("tree").statistics()["tree_rebuilds_total"]

@@ -1,5 +1,6 @@
 """The reader of a store."""
 
+import copy
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import asdict
@@ -16,9 +17,10 @@ from .errors import DriftvecError
 from .evaluation import word_pairs
 from .exchange import export
 from .slices import SliceLength
-from .store.manifest import Manifest
+from .store.arrayfile import fields_of
 from .store.reader import Reader, Slice
 from .store.snapshot import Snapshot
+from .store.verify import verify
 
 PathLike = str | os.PathLike[str]
 
@@ -55,7 +57,7 @@ class Timeline:
         return {
             "slices": self.slices,
             "open_slice": last.name if last and not last.closed else None,
-            **asdict(manifest.counters),
+            **copy.deepcopy(fields_of(manifest.counters)),
             "lag_seconds": manifest.lag_seconds,
             "vocabulary": last.words if last else 0,
             "watch": list(manifest.watch),
@@ -147,12 +149,7 @@ class Timeline:
 
     def verify(self) -> dict[str, Any]:
         """Check every checksum of the store as it is now."""
-        manifest = Manifest.read(self._path)
-        problems = manifest.problems(self._path)
-        # A file that a run replaced meanwhile is gone, and that is no damage.
-        current = {entry.path for entry in Manifest.read(self._path).files()}
-        found = [problem for path, problem in problems.items() if path in current]
-        return {"ok": not found, "files": len(manifest.files()) + 1, "problems": found}
+        return verify(self._path)
 
     def report(self, out: PathLike, span: Slice | None = None, words: Iterable[str] = ()) -> dict[str, Any]:
         """Write one HTML page that needs no network. It covers `words`, and as many others as fit."""

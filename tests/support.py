@@ -11,7 +11,9 @@ import pytest
 
 from driftvec.actors.shared.messages import Round
 from driftvec.actors.shared.settings import Settings
-from driftvec.daemon.store.writer import Progress, StoreWriter
+from driftvec.daemon.store.layout import SNAPSHOTS
+from driftvec.daemon.store.schema import Progress, SliceEntry
+from driftvec.daemon.store.writer import StoreWriter
 from harness import DRIFTVEC, USER_ENVIRONMENT
 
 TOPICS = {
@@ -86,12 +88,20 @@ def arrays_of(vectors):
     }
 
 
+def add_slice(store, name, start, arrays, closed=True):
+    """Write a snapshot of these arrays for the next commit, and return its entry."""
+    file = store.write_slice_file(SNAPSHOTS, name, arrays.items())
+    words = len(arrays["vectors"])
+    entry = SliceEntry(file.path, file.checksum, name, start, closed, documents=1, tokens=10, words=words)
+    store.add_slice(entry)
+    return entry
+
+
 def commit_slices(store, slices, rounds=1):
     """Commit {year: {word: vector}}; the last year stays open."""
     for year, vectors in slices.items():
-        store.write_snapshot(
-            str(year), year, year != max(slices), 1, 10, len(vectors), arrays_of(vectors).items()
-        )
+        if not store.has_closed(year):
+            add_slice(store, str(year), year, arrays_of(vectors), closed=year != max(slices))
     store.write_checkpoint(Progress(rounds=rounds), [("actor", {"array": np.arange(rounds)})])
     store.commit()
 

@@ -29,26 +29,27 @@ _DEMO_SLICES = ("1840", "1880", "1920", "1960", "2000")
 
 
 def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False) -> None:
+    # Importing these at the top would slow every query down.
+    from ..training.restarting import Restart
     from ..training.run import run
 
     keep_freed_memory()
     summary = run(records, store, given)
     if summary.blocks_by_learner:
         late = f" ({summary.late:,} late)" if summary.late else ""
-        counts = (
-            f"{summary.documents:,} documents{late}",
-            f"{summary.tokens:,} tokens",
-            f"{summary.rejected:,}",
+        log.info(
+            f"Learned {summary.documents:,} documents{late} and {summary.tokens:,} tokens. "
+            f"Bad records set aside: {summary.rejected:,}."
         )
-        log.info("Learned %s and %s. Bad records set aside: %s.", *counts)
     else:
         log.info("Nothing new: the store has learned this input already.")
     if summary.skipped:
-        log.info("Records skipped by --where, --since, --until or --sample: %s.", f"{summary.skipped:,}")
+        log.info(f"Records skipped by --where, --since, --until or --sample: {summary.skipped:,}.")
     if as_json:
         show_json({name: value for name, value in vars(summary).items() if name != "stopped_by"})
     if summary.stopped_by is not None:
-        log.info("Stopped at a checkpoint. The same command carries on from it.")
+        restart = Restart(has_overwritten=given.get("overwrite", False))
+        log.info("Stopped at a checkpoint. %s.", restart.advice())
     if summary.stopped_by == signal.SIGINT:
         raise click.Abort
 

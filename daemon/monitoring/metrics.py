@@ -12,8 +12,9 @@ from prometheus_client.registry import Collector
 
 from ..errors import DriftvecError
 from ..records.rejects import REJECT_KINDS
-from ..store.manifest import MANIFEST, SliceEntry
+from ..store.layout import MANIFEST
 from ..store.reader import Reader
+from ..store.schema import SliceEntry
 from .movement import movement
 from .run_status import RunStatus
 

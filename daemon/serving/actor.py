@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DriftvecError, UnknownWordError
-from ..store.manifest import MANIFEST
+from ..store.layout import MANIFEST
 from ..timeline import Timeline
 from .questions import QUESTIONS, Kind
 

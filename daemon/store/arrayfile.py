@@ -3,6 +3,7 @@
 docs/store.md gives the layout. Every byte is under a checksum.
 """
 
+import dataclasses
 import math
 import mmap
 import struct
@@ -13,12 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import msgpack
+import msgspec
 import numpy as np
 from zlib_ng.zlib_ng import crc32
 
 from ..errors import DamagedError, DriftvecError
 
-FORMAT_VERSION = 1
+# The version that is written. Every earlier one is read, with the help of `upgrade.py`.
+FORMAT_VERSION = 2
 
 _MAGIC = b"DRIFTVEC"
 _ALIGNMENT = 64
@@ -27,34 +30,67 @@ _END = struct.Struct("<QI")  # the index's length, and the checksum of all that 
 # File names that are not valid UTF-8 reach Python, and so the metadata, as lone surrogates.
 _UNICODE_ERRORS = "surrogateescape"
 
-# Neighbours of one name are pieces of one array, cut along its first axis.
+# Arrays with their names. Successive arrays of the same name are stored as one, joined along the first axis.
 Arrays = Iterable[tuple[str, np.ndarray]]
 
 
-class Encoded:
-    """A file's content in parts. The index comes last, so only one piece need exist at a time."""
+class _StoredArray(msgspec.Struct):
+    type: str  # numpy's name for it, such as "<f4"
+    shape: tuple[int, ...]
+    at: int  # the offset of its first byte
+    size: int  # in bytes, with the padding
+    crc: int
 
-    checksum: int  # once all the parts have been taken. It covers those of the arrays
+
+class _Index(msgspec.Struct):
+    meta: Any
+    arrays: dict[str, _StoredArray]
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """The values of a msgspec struct or a dataclass, by name. This is how a record is stored."""
+    if isinstance(record, msgspec.Struct):
+        return msgspec.structs.asdict(record)
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def starts_as_array_file(path: Path) -> bool:
+    """Whether driftvec wrote this file. The rest of it may be damaged, or of any version."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
+class Encoded:
+    """A file's bytes, in pieces. The index comes last, so only one array need be in memory at a time."""
+
+    checksum: int  # set once the last piece has been made. It covers the checksums of the arrays
 
     def __init__(self, meta: Any, arrays: Arrays = ()) -> None:
+        """meta: msgpack's types and records."""
         self._meta, self._arrays = meta, arrays
 
     def __iter__(self) -> Iterator[bytes | memoryview]:
-        start, index, offset = _START.pack(_MAGIC, FORMAT_VERSION), {}, _START.size
+        start = _START.pack(_MAGIC, FORMAT_VERSION)
         yield start
+        index, offset = _Index(self._meta, {}), len(start)
         for name, pieces in groupby(self._arrays, itemgetter(0)):
-            size = checksum = rows = 0
+            stored = index.arrays[name] = _StoredArray(type="", shape=(0,), at=offset, size=0, crc=0)
             for _, array in pieces:
                 data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
-                size, checksum, rows = size + len(data), crc32(data, checksum), rows + len(array)
-                index[name] = {"type": array.dtype.str, "shape": (rows, *array.shape[1:])}
+                stored.type = array.dtype.str
+                stored.shape = (stored.shape[0] + len(array), *array.shape[1:])
+                stored.size += len(data)
+                stored.crc = crc32(data, stored.crc)
                 yield data
-                del array, data
-            padding = bytes(-size % _ALIGNMENT)
-            index[name] |= {"at": offset, "size": size + len(padding), "crc": crc32(padding, checksum)}
-            offset += size + len(padding)
+                del array, data  # or they would still be in memory while the next piece is made
+            padding = bytes(-stored.size % _ALIGNMENT)
+            stored.size += len(padding)
+            stored.crc = crc32(padding, stored.crc)
+            offset += stored.size
             yield padding
-        packed: Any = msgpack.packb({"meta": self._meta, "arrays": index}, unicode_errors=_UNICODE_ERRORS)
+        packed: Any = msgpack.packb(index, default=fields_of, unicode_errors=_UNICODE_ERRORS)
         self.checksum = crc32(packed, crc32(start))
         yield packed + _END.pack(len(packed), self.checksum)
 
@@ -63,7 +99,7 @@ class ArrayFile:
     """An open file. It stays readable if the writer deletes it. An array is checked when first used."""
 
     def __init__(self, path: Path, expected_checksum: int | None = None) -> None:
-        self._path = path
+        self.path = path
         try:
             with path.open("rb") as file:
                 self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -85,25 +121,36 @@ class ArrayFile:
         is_whole = crc32(packed, crc32(self._map[: _START.size])) == checksum
         if not is_whole or expected_checksum not in (None, checksum):
             raise self._damaged("its index fails its checksum")
-        header = msgpack.unpackb(packed, unicode_errors=_UNICODE_ERRORS)
-        self.meta: Any = header["meta"]
-        self._index: dict[str, Any] = header["arrays"]
-        self._checked: dict[str, np.ndarray] = {}
-        if end - length != _START.size + sum(entry["size"] for entry in self._index.values()):
+        try:
+            index = msgspec.convert(msgpack.unpackb(packed, unicode_errors=_UNICODE_ERRORS), _Index)
+        except ValueError as error:
+            raise self._damaged(f"its index cannot be read: {error}") from None
+        if end - length != _START.size + sum(stored.size for stored in index.arrays.values()):
             raise self._damaged("it has the wrong size")
+        self.version: int = version
+        self.meta: Any = index.meta  # as that version stored it
+        self._stored = index.arrays
+        self._checked: dict[str, np.ndarray] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._stored
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._checked:
-            entry = self._index[name]
-            data = memoryview(self._map)[entry["at"] :][: entry["size"]]
-            if crc32(data) != entry["crc"]:
+            stored = self._stored[name]
+            data = memoryview(self._map)[stored.at : stored.at + stored.size]
+            if crc32(data) != stored.crc:
                 raise self._damaged(f"its array {name} fails its checksum")
-            array = np.frombuffer(data, entry["type"], math.prod(entry["shape"]))
-            self._checked[name] = array.reshape(entry["shape"])
+            array = np.frombuffer(data, stored.type, math.prod(stored.shape))
+            self._checked[name] = array.reshape(stored.shape)
         return self._checked[name]
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: self[name] for name in self._index}
+        return {name: self[name] for name in self._stored}
+
+    def content(self) -> bytes:
+        """The whole file, as it was when it was opened."""
+        return self._map[:]
 
     def _damaged(self, how: str) -> DamagedError:
-        return DamagedError(f"{self._path} is damaged: {how}")
+        return DamagedError(f"{self.path} is damaged: {how}")

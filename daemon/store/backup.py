@@ -1,71 +1,106 @@
 """Copying a store while a daemon writes to it."""
 
 import contextlib
-import functools
+import logging
 import shutil
 from pathlib import Path
 from typing import Any
 
 from ..errors import DamagedError, DriftvecError
 from . import journal
-from .durable import sync_folder, write_synced
-from .manifest import FOLDERS, MANIFEST, Manifest
+from .arrayfile import ArrayFile
+from .durable import blocks_of, sync_folder, write_synced
+from .layout import KINDS, LOST_AND_FOUND, MANIFEST
+from .schema import FileEntry, Manifest, open_manifest
+from .verify import example_problems, listed_problems
+
+log = logging.getLogger(__name__)
+
+_FOLDERS = (*(kind.folder for kind in KINDS), journal.FOLDER)
 
 
 def back_up(store: Path, copy: Path) -> dict[str, Any]:
-    """Make `copy` a store of its own: one commit of `store`, and every line acknowledged before the call."""
+    """Make `copy` a store of its own: one commit of `store`, and every line acknowledged before the call.
+
+    The copy has the same bytes, and so the same format version. Nothing is deleted that this did not make.
+    """
     Manifest.read(store)
-    if copy.resolve().is_relative_to(store.resolve()):
-        raise DriftvecError(f"{copy} is inside the store. Back up to another folder")
-    if copy.exists() and (not copy.is_dir() or {child.name for child in copy.iterdir()} - {"lost+found"}):
-        raise DriftvecError(f"{copy} is not an empty folder. Name a new one")
-    folders = [copy / name for name in (*FOLDERS, journal.FOLDER)]
-    try:
-        for folder in folders:
-            folder.mkdir(parents=True)
-        while not (manifest := _copy_commit(store, copy)):
-            pass
-        if problems := manifest.problems(copy):
-            raise DamagedError(f"{store / min(problems)} is damaged, so no backup was made")
-        for folder in folders:
-            sync_folder(folder)
+    _check_destination(store, copy)
+    with contextlib.ExitStack() as on_failure:
+        for folder in _FOLDERS:
+            (copy / folder).mkdir(parents=True)
+            on_failure.callback(shutil.rmtree, copy / folder, ignore_errors=True)
+        manifest_file = None
+        while manifest_file is None:
+            manifest_file = _copy_commit(store, copy)
+        manifest = Manifest.of(manifest_file)
+        _check_copy(store, copy, manifest)
+        for folder in _FOLDERS:
+            sync_folder(copy / folder)
         # The manifest comes last, so a copy that was cut short is no store.
-        write_synced(copy / MANIFEST, manifest.encode())
+        on_failure.callback((copy / MANIFEST).unlink, missing_ok=True)
+        write_synced(copy / MANIFEST, [manifest_file.content()])
         sync_folder(copy)
-    except BaseException:
-        for folder in folders:
-            shutil.rmtree(folder, ignore_errors=True)
-        raise
+        on_failure.pop_all()
     return {"backup": str(copy), "slices": len(manifest.slices), "documents": manifest.counters.documents}
 
 
-def _copy_commit(store: Path, copy: Path) -> Manifest | None:
-    """None if the daemon deleted a file first. What has been copied serves the next try."""
-    manifest = Manifest.read(store)
-    short_lived = [*manifest.checkpoints, *manifest.slices[-1:], *manifest.rejects[-1:]]
-    lines = [f"{journal.FOLDER}/{path.name}" for path in journal.segments(store)]
-    wanted = [*lines, *(entry.path for entry in manifest.files())]
+def _check_destination(store: Path, copy: Path) -> None:
+    if copy.resolve().is_relative_to(store.resolve()):
+        raise DriftvecError(f"{copy} is inside the store. Back up to another folder")
+    if copy.exists() and (not copy.is_dir() or any(child.name != LOST_AND_FOUND for child in copy.iterdir())):
+        raise DriftvecError(f"{copy} is not an empty folder. Name a new one")
+
+
+def _check_copy(store: Path, copy: Path, manifest: Manifest) -> None:
+    if problems := listed_problems(copy, manifest):
+        raise DamagedError(f"{store / min(problems)} is damaged, so no backup was made")
+    for path in example_problems(copy, manifest):
+        log.warning("%s is damaged, so the backup lacks those examples", store / path)
+        (copy / path).unlink()
+
+
+def _copy_commit(store: Path, copy: Path) -> ArrayFile | None:
+    """Copy the journal and the files of the newest commit, and return that commit's manifest.
+
+    Returns None if the daemon deleted one of them first. What has been copied then serves the next try.
+    """
+    manifest_file = open_manifest(store)
+    manifest = Manifest.of(manifest_file)
+    segments = [f"{journal.FOLDER}/{path.name}" for path in journal.segments(store)]
     try:
         with contextlib.ExitStack() as stack:
             # An open file stays readable when it is deleted.
             held = {
                 path: stack.enter_context((store / path).open("rb"))
-                for path in (*lines, *(entry.path for entry in short_lived))
+                for path in (*segments, *(entry.path for entry in _short_lived(manifest)))
             }
             if Manifest.read(store) != manifest:
                 return None
-            for path in wanted:
-                if path in lines or not (copy / path).exists():
-                    with held.get(path) or (store / path).open("rb") as file:
-                        write_synced(copy / path, iter(functools.partial(file.read, 1 << 20), b""))
+            # A segment may have grown since an earlier try. The other files never change.
+            uncopied = [entry.path for entry in manifest.files() if not (copy / entry.path).exists()]
+            for path in segments + uncopied:
+                with held.get(path) or (store / path).open("rb") as file:
+                    write_synced(copy / path, blocks_of(file))
     except FileNotFoundError as error:
         if Manifest.read(store) == manifest and Path(error.filename).parent.name != journal.FOLDER:
             raise DamagedError(f"{error.filename} is missing, so no backup was made") from None
         return None
-    examples = [entry.examples_path for entry in manifest.slices]
-    for path in examples:
-        with contextlib.suppress(FileNotFoundError):
-            write_synced(copy / path, [(store / path).read_bytes()])
-    for file in set(copy.glob("*/*")) - {copy / path for path in wanted + examples}:
-        file.unlink()
-    return manifest
+    for entry in manifest.slices:
+        with contextlib.suppress(FileNotFoundError), (store / entry.examples_path).open("rb") as file:
+            write_synced(copy / entry.examples_path, blocks_of(file))
+    _delete_earlier_tries(copy, kept=manifest.paths() | set(segments))
+    return manifest_file
+
+
+def _short_lived(manifest: Manifest) -> list[FileEntry]:
+    """The files that the daemon's next commits will replace."""
+    of_open_slice = manifest.slices[-1].files() if manifest.slices else []
+    return [*manifest.checkpoints, *of_open_slice, *manifest.rejects[-1:]]
+
+
+def _delete_earlier_tries(copy: Path, kept: set[str]) -> None:
+    for folder in _FOLDERS:
+        for file in (copy / folder).iterdir():
+            if f"{folder}/{file.name}" not in kept:
+                file.unlink()

@@ -1,8 +1,9 @@
 """Writes that outlast a power cut."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 
 def write_synced(path: Path, parts: Iterable[bytes | memoryview]) -> Path:
@@ -19,3 +20,9 @@ def sync_folder(folder: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def blocks_of(file: IO[bytes]) -> Iterator[bytes]:
+    """The rest of a file, a megabyte at a time."""
+    while block := file.read(1 << 20):
+        yield block

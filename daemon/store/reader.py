@@ -9,7 +9,7 @@ from ...actors.drift.statistics import stored_examples
 from ...actors.shared.tokenizer import Tokenizer
 from ..errors import DamagedError, DriftvecError, UnknownWordError
 from .arrayfile import ArrayFile
-from .manifest import Manifest, SliceEntry
+from .schema import Manifest, SliceEntry
 from .snapshot import Snapshot
 
 Slice = str | int

@@ -1,8 +1,8 @@
 """A slice's words, vectors and counts."""
 
 import functools
-from collections.abc import Collection, Iterator
-from itertools import islice, repeat
+from collections.abc import Callable, Collection
+from itertools import repeat
 
 import numpy as np
 
@@ -18,14 +18,17 @@ _MOST_USED_WORDS = 10_000
 _ROWS_AT_ONCE = 500
 
 
-def snapshot_arrays(lexicon: Lexicon, settings: Settings, parts: Iterator[np.ndarray]) -> Arrays:
+def snapshot_arrays(
+    lexicon: Lexicon, settings: Settings, vectors_of: Callable[[slice, int], np.ndarray]
+) -> Arrays:
     """A snapshot's words, vectors and counts. The vectors come in pieces, one for each stretch of words.
 
-    parts: what `Shard.vectors` returns for each group in the first stretch, then in the second, and so on.
+    vectors_of: gives the vectors that a group has in a stretch of the lexicon.
     """
     yield "words", np.frombuffer(b"\n" + lexicon.spellings.tobytes().replace(b" ", b"\n"), np.uint8)
     for stretch in stretches(settings):
-        yield "vectors", interleaved(lexicon.rows[stretch], islice(parts, settings.groups), settings)
+        parts = (vectors_of(stretch, group) for group in range(settings.groups))
+        yield "vectors", interleaved(lexicon.rows[stretch], parts, settings)
     yield "counts", lexicon.counts
 
 

@@ -2,14 +2,16 @@
 
 Nothing here waits. Each call is handed the references that earlier calls returned, so arrays go from actor
 to actor without passing through the driver. An actor runs one caller's calls in the order they were made.
-That alone keeps a round's resets behind the last round's pushes, and makes `state` a consistent cut.
+That alone makes each round see the rows that the round before gave back. It also means that states asked
+for between two rounds fit together, although the actors reach that point at different times.
 """
 
+import functools
 import gc
 import math
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,41 +24,74 @@ from ...actors.ingest import Ingest
 from ...actors.learner import Learner
 from ...actors.sampler import Sampler
 from ...actors.shard import Shard
-from ...actors.shared.messages import INPUT, OUTPUT, State, Statistics, Texts
+from ...actors.shared.messages import INPUT, OUTPUT, State, Texts
 from ...actors.shared.settings import Settings
-from ...actors.shared.vectors import stretches
 from ...actors.tree import Tree
 from ...actors.usage import Usage
+from ..monitoring.run_status import Observation
 from ..runtime.allocator import keep_freed_memory
-from ..store.writer import GIVEN
 
 Ref = Any  # ray.ObjectRef
-BASES = "bases"
+Actor = Any  # ray.actor.ActorHandle
+
 _LARGE_TABLE = 32_000_000  # numbers
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How many actors of each kind there are. It changes the speed, never the result."""
+    """How many actors of each kind there are. That changes the speed, never the vectors."""
 
     learners: int
     samplers: int
     shards: int
+    usages: int  # with 0, snapshots have no statistics for the drift test, and no examples
+    singles: int  # the actors of which there is one at most: ingest, graph and tree
 
     @classmethod
     def of(cls, settings: Settings, learners: int, cluster_cores: int = 0) -> "Layout":
+        """learners: 0 means one for each core, of the cluster or else of this machine."""
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         learners = min(learners or cluster_cores or cores, settings.groups)
-        return cls(learners, samplers=max(1, learners // 2), shards=max(1, learners // 2))
+        half = max(1, learners // 2)
+        return cls(learners, samplers=half, shards=half, usages=half, singles=len(_singles(settings, [])))
 
     @property
     def actors(self) -> int:
-        return self.learners + self.samplers + 2 * self.shards + 2
+        return self.learners + self.samplers + self.shards + self.usages + self.singles
 
     @property
     def rounds_in_flight(self) -> int:
         """One being learned, one ready, and one with each sampler."""
         return self.samplers + 2
+
+
+def _singles(settings: Settings, watch: list[str]) -> dict[str, tuple[type, tuple[Any, ...]]]:
+    """The class and the arguments of each actor of which this model has just one.
+
+    Each has `state`, `restore` and `close_slice`. Its name here is that of its part of a checkpoint, and of
+    its stage in the metrics, so it must not change.
+    """
+    singles: dict[str, tuple[type, tuple[Any, ...]]] = {"ingest": (Ingest, (settings, watch))}
+    if settings.graph:
+        singles["graph"] = Graph, (settings,)
+    if settings.objective == "hs":
+        singles["tree"] = Tree, (settings, time.process_time)
+    return singles
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of the actors' state that a checkpoint holds under one name."""
+
+    state: Callable[[], Ref]  # asks for it
+    restore: Callable[[State], list[Ref]]  # puts it back
+
+    @classmethod
+    def of(cls, actor: Actor, *which: Any) -> "Part":
+        """which: the first arguments of the actor's `state` and `restore`, if it has several parts."""
+        return cls(
+            functools.partial(actor.state.remote, *which), lambda state: [actor.restore.remote(*which, state)]
+        )
 
 
 def _settle(_: object) -> None:
@@ -65,164 +100,204 @@ def _settle(_: object) -> None:
     keep_freed_memory()
 
 
-def _observe(actor: Any) -> tuple[float, Statistics]:
+def _observe(actor: Any, stage: str, number: int) -> Observation:
     """Runs in the actor's process."""
-    return time.process_time(), getattr(actor, "statistics", dict)()
+    statistics = actor.statistics() if hasattr(actor, "statistics") else {}
+    return Observation(stage, number, time.process_time(), statistics)
 
 
 class Pipeline:
     def __init__(self, settings: Settings, layout: Layout, watch: list[str], nodes: list[str]) -> None:
         """nodes: the ids of the nodes to spread over, the driver's first. Empty on an embedded Ray."""
-        self._settings, self._groups, self._nodes = settings, range(settings.groups), nodes
-        # If so, memory matters more than time, and as little as possible is in transit at once.
+        self.settings, self._groups, self._nodes = settings, range(settings.groups), nodes
+        # With large tables memory matters more than time, and as little as possible is in transit at once.
         self.is_large = settings.max_vocab * settings.dim > _LARGE_TABLE
+        # A bundle is some groups that always go to the same shard and learner, and so travel as one object.
         bundles = math.lcm(layout.learners, layout.shards)
         if self.is_large or settings.groups % bundles:
             bundles = settings.groups
         self._bundles = [self._groups[bundle::bundles] for bundle in range(bundles)]
-        self._actors: list[tuple[str, Any]] = []
-        self._ingest = self._start(Ingest, 0, settings, watch)
-        self._samplers = [self._start(Sampler, n, settings) for n in range(layout.samplers)]
-        self._graph = self._start(Graph, 0, settings) if settings.graph else None
-        self._tree = self._start(Tree, 0, settings, time.process_time) if settings.objective == "hs" else None
-        self._keepers = {name: actor for name, actor in self._actors if name != "sampler"}
+        # The groups whose usage is measured: all, or none if there is no usage actor.
+        self.usage_groups = self._groups if layout.usages else range(0)
+
+        self._actors: list[tuple[str, Actor]] = []  # each with its stage
+        self._singles = {
+            name: self._start(name, kind, 0, *arguments)
+            for name, (kind, arguments) in _singles(settings, watch).items()
+        }
+        self._ingest = self._singles["ingest"]
+        self._graph = self._singles.get("graph")
+        self._tree = self._singles.get("tree")
+        self._samplers = [self._start("sampler", Sampler, n, settings) for n in range(layout.samplers)]
         self._shards = [
-            self._start(Shard, n + 1, settings, self._groups[n :: layout.shards])
+            self._start("shard", Shard, n + 1, settings, self._groups[n :: layout.shards])
             for n in range(layout.shards)
         ]
         self._usages = [
-            self._start(Usage, n, settings, self._groups[n :: layout.shards]) for n in range(layout.shards)
+            self._start("usage", Usage, n, settings, self._groups[n :: layout.usages])
+            for n in range(layout.usages)
         ]
-        self._learners = [self._start(Learner, n + 1, settings) for n in range(layout.learners)]
+        self._learners = [self._start("learner", Learner, n + 1, settings) for n in range(layout.learners)]
 
-    def _start(self, kind: type, turn: int, *arguments: Any) -> Any:
+    def _start(self, stage: str, kind: type, node_number: int, *arguments: Any) -> Actor:
+        """node_number: where it runs on a cluster. 0 is the driver's node, and the numbers wrap around."""
         # An actor that asked for a CPU might never be placed on a small machine.
         options: dict[str, Any] = {"num_cpus": 0, "enable_task_events": False}
         if self._nodes:
-            node = self._nodes[turn % len(self._nodes)]
+            node = self._nodes[node_number % len(self._nodes)]
             # Ray ignores a soft affinity for an actor that asks for nothing, and places it at random.
             options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(node, soft=False)
         # Decorating the class would pickle it by value, and its kernels would lose numba's cache.
         actor = ray.remote(kind).options(**options).remote(*arguments)
         actor.__ray_call__.remote(_settle)
-        self._actors.append((kind.__name__.lower(), actor))
+        self._actors.append((stage, actor))
         return actor
 
     def close(self) -> None:
         for _, actor in self._actors:
             ray.kill(actor)
 
-    def observe(self) -> list[tuple[str, Ref]]:
-        """Each actor's stage, with its processor time and statistics. It also finds the dead."""
-        return [(stage, actor.__ray_call__.remote(_observe)) for stage, actor in self._actors]
-
-    def _shard(self, group: int) -> Any:
+    def _shard(self, group: int) -> Actor:
         return self._shards[group % len(self._shards)]
 
-    def _usage(self, group: int) -> Any:
+    def _usage(self, group: int) -> Actor:
         return self._usages[group % len(self._usages)]
 
-    def _learner(self, group: int) -> Any:
+    def _learner(self, group: int) -> Actor:
         return self._learners[group % len(self._learners)]
 
-    def _sampler(self, number: int) -> Any:
-        return self._samplers[number % len(self._samplers)]
+    def _sampler(self, round_number: int) -> Actor:
+        return self._samplers[round_number % len(self._samplers)]
 
-    def learn(self, number: int, texts: list[bytes], ends_batch: bool, factor: float = 1) -> list[Ref]:
-        """The first pass over a round's text, at `factor` times the rate. It ends when the refs are ready."""
+    # Learning. A round has ended when the references that it returned are ready.
+
+    def learn(self, number: int, texts: list[bytes], ends_mini_batch: bool, factor: float = 1) -> list[Ref]:
+        """The first pass over the text of round `number`, at `factor` times the rate."""
         sampler = self._sampler(number)
         chunk = sampler.tokenize.remote(Texts.of(texts))
         round_ = self._ingest.admit.remote(number, chunk)
         counted = [usage.count.remote(chunk, round_) for usage in self._usages]
         replay = None
         if self._graph is not None:
-            replay = self._graph.advance.remote(round_, sampler.count_edges.remote(round_), ends_batch)
+            replay = self._graph.advance.remote(round_, sampler.count_edges.remote(round_), ends_mini_batch)
         return counted + self._train(sampler, round_, replay, factor)
 
     def buffered_rounds(self) -> Ref:
+        """How many rounds a further pass over the open slice takes."""
         return self._ingest.buffered_rounds.remote()
 
     def revisit(self, number: int, index: int, factor: float = 1) -> list[Ref]:
-        """A round of a further pass."""
+        """A round of a further pass. `number` is its place among all rounds, and `index` in the pass."""
         return self._train(self._sampler(number), self._ingest.revisit.remote(number, index), None, factor)
 
-    def _train(self, sampler: Any, round_: Ref, replay: Ref | None, factor: float) -> list[Ref]:
+    def _train(self, sampler: Actor, round_: Ref, replay: Ref | None, factor: float) -> list[Ref]:
         """The block schedule. In step s, output group g meets input group g + s, so no row is shared.
 
-        Bundle b has every group g with g mod B = b. B divides the groups, so the same holds for bundles.
+        Of B bundles, bundle b has every group g with g mod B = b. B divides the number of groups, so in step
+        s the outputs of bundle b meet the inputs of bundle b + s.
         """
-        bundles, count = range(len(self._bundles)), len(self._bundles)
-        codes = self._tree.advance.remote(round_) if self._tree else None
+        count = len(self._bundles)
+        bundles = range(count)
+
+        # Draw the samples. A plan names the rows that they touch, and a column has those of an output group.
+        codes = self._tree.advance.remote(round_) if self._tree is not None else None
         sampled = sampler.sample.options(num_returns=2 * count).remote(round_, replay, codes, self._bundles)
         plans, columns = sampled[:count], sampled[count:]
+
+        # Borrow those rows from the shards. The output rows stay with one learner for the round.
         pulled = [self._shard(bundle).pull.options(num_returns=2).remote(plans[bundle]) for bundle in bundles]
-        inputs, rate = [rows for rows, _ in pulled], self._settings.rate * factor
-        for bundle, (_, outputs) in enumerate(pulled):
-            self._learner(bundle).hold.remote(
-                columns[bundle], outputs, rate, *inputs * self._settings.has_bags
-            )
-        for step in self._groups:
+        inputs = [input_rows for input_rows, _ in pulled]
+        # A bag averages input rows of every group, so then each learner needs a copy of them all.
+        bag_inputs = inputs if self.settings.has_bags else []
+        rate = self.settings.rate * factor
+        for bundle, (_, output_rows) in enumerate(pulled):
+            self._learner(bundle).hold.remote(columns[bundle], output_rows, rate, *bag_inputs)
+
+        # Pass the input rows from learner to learner.
+        for step in range(self.settings.groups):
             for bundle in bundles:
                 other = (bundle + step) % count
                 inputs[other] = self._learner(bundle).train.remote(step, inputs[other])
-        released = [self._learner(bundle).release.remote(self._bundles[bundle]) for bundle in bundles]
+
+        # Give the rows back.
+        outputs = [self._learner(bundle).release.remote(self._bundles[bundle]) for bundle in bundles]
         return [
-            self._shard(bundle).push.remote(plans[bundle], inputs[bundle], released[bundle])
+            self._shard(bundle).push.remote(plans[bundle], inputs[bundle], outputs[bundle])
             for bundle in bundles
         ]
 
-    def vectors(self, most: int | None = None) -> Iterator[Ref]:
-        """The lexicon, then each group's vectors in each stretch. The `most` commonest words are one stretch.
-
-        Here and below, a call is made when its turn is taken.
-        """
-        lexicon = self._ingest.lexicon.remote(most)
-        offsets = [self._shard(group).offset.remote(group, lexicon) for group in self._groups]
-        yield lexicon
-        for stretch in [slice(most)] if most else stretches(self._settings):
-            for group in self._groups:
-                yield self._shard(group).vectors.remote(group, lexicon, stretch, *offsets)
-
-    def usage(self) -> Iterator[Ref]:
-        """Each group's summary of the open slice, then the heartbeat graph if there are graphs."""
-        yield from (self._usage(group).summary.remote(group) for group in self._groups)
-        if self._graph:
-            yield self._graph.heartbeat.remote()
-
     def close_slice(self) -> list[Ref]:
-        return [actor.close_slice.remote() for actor in (*self._keepers.values(), *self._usages)]
+        return [actor.close_slice.remote() for actor in (*self._singles.values(), *self._usages)]
 
     def renew_basis(self, number: int) -> list[Ref]:
-        vectors = list(self.vectors(basis.MOST_WORDS))
-        return [usage.renew.remote(number, *vectors) for usage in self._usages]
+        """Make basis `number` of the drift test from the commonest words' vectors as they are now."""
+        lexicon = self.lexicon(basis.MOST_WORDS)
+        offsets = self.offsets(lexicon)
+        vectors = [self.vectors(group, lexicon, slice(None), offsets) for group in self._groups]
+        return [usage.renew.remote(number, lexicon, *vectors) for usage in self._usages]
+
+    # What a snapshot is made from.
+
+    def lexicon(self, most: int | None = None) -> Ref:
+        """The words that a snapshot shows, or the `most` commonest of them."""
+        return self._ingest.lexicon.remote(most)
+
+    def offsets(self, lexicon: Ref) -> list[Ref]:
+        """For each group, what its vectors have in common. Centring takes that away."""
+        return [self._shard(group).offset.remote(group, lexicon) for group in self._groups]
+
+    def vectors(self, group: int, lexicon: Ref, stretch: slice, offsets: list[Ref]) -> Ref:
+        """The centred vectors of a group's words in a stretch of the lexicon."""
+        return self._shard(group).vectors.remote(group, lexicon, stretch, *offsets)
+
+    def usage_summary(self, group: int) -> Ref:
+        """How the open slice has used a group's words."""
+        return self._usage(group).summary.remote(group)
+
+    def heartbeat(self) -> Ref:
+        """The open slice's heartbeat graph. It needs the graph actor."""
+        return self._singles["graph"].heartbeat.remote()
 
     def tokens(self) -> Ref:
-        """The tokens counted in all, and in the open slice."""
+        """A pair: the tokens counted in all, and those in the open slice."""
         return self._ingest.tokens.remote()
 
-    def blocks_learned(self) -> list[Ref]:
-        return [learner.blocks_learned.remote() for learner in self._learners]
+    # What a checkpoint is made from.
 
-    def parts(self) -> dict[str, tuple[Any, tuple[Any, ...]]]:
-        """The parts of a checkpoint but the bases, each with its actor and what that calls it."""
-        parts: dict[str, Any] = {name: (actor, ()) for name, actor in self._keepers.items()}
+    def parts(self) -> dict[str, Part]:
+        """By the names that they have in a checkpoint's file, which must not change.
+
+        Shards and usage actors have parts for each group, so that any number of them can load a checkpoint.
+        """
+        parts = {name: Part.of(actor) for name, actor in self._singles.items()}
         for group in self._groups:
-            parts |= {f"{table}{group}": (self._shard(group), (group, table)) for table in (INPUT, OUTPUT)}
-            parts[f"usage{group}"] = self._usage(group), (group,)
+            parts[f"input{group}"] = Part.of(self._shard(group), group, INPUT)
+            parts[f"output{group}"] = Part.of(self._shard(group), group, OUTPUT)
+        for group in self.usage_groups:
+            parts[f"usage{group}"] = Part.of(self._usage(group), group)
+        if self._usages:
+            # Every usage actor has the same bases.
+            parts["bases"] = Part(
+                self._usages[0].bases.remote,
+                lambda state: [usage.restore_bases.remote(state) for usage in self._usages],
+            )
         return parts
 
-    def states(self) -> Iterator[Ref]:
-        """Those of `parts`, then the bases."""
-        yield from (actor.state.remote(*name) for actor, name in self.parts().values())
-        yield self._usages[0].bases.remote()
+    def start_from(self, given: State) -> Iterator[Ref]:
+        """Load the part `GIVEN`. Each call is made as its reference is taken."""
+        for group in self._groups:
+            yield self._shard(group).start_from.remote(group, given["vectors"][group :: len(self._groups)])
+        yield self._ingest.start_from.remote(given["words"])
 
-    def restore(self, states: dict[str, State]) -> Iterator[Ref]:
-        if given := states.get(GIVEN):
-            for group in self._groups:
-                yield self._shard(group).start_from.remote(
-                    group, given["vectors"][group :: len(self._groups)]
-                )
-            yield self._ingest.start_from.remote(given["words"])
-            return
-        yield from (actor.restore.remote(*name, states[part]) for part, (actor, name) in self.parts().items())
-        yield from (usage.restore_bases.remote(states[BASES]) for usage in self._usages)
+    # What the monitoring and the run's summary are told.
+
+    def observe(self) -> list[Ref]:
+        """An `Observation` of each actor."""
+        return [
+            actor.__ray_call__.remote(_observe, stage, number)
+            for number, (stage, actor) in enumerate(self._actors)
+        ]
+
+    def blocks_learned(self) -> list[Ref]:
+        """For each learner, how many blocks of samples it has learned."""
+        return [learner.blocks_learned.remote() for learner in self._learners]

@@ -1,48 +1,29 @@
 """One run: everything that `driftvec run` and `learn` do, in order."""
 
 import contextlib
-import errno
 import functools
 import logging
-import os
 import signal
-import sqlite3
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...actors.shared.messages import State
-from ...actors.shared.settings import Settings
 from ..config import checking
 from ..config.options import Options
-from ..errors import DriftvecError, TransientError
-from ..exchange import word2vec
 from ..monitoring.run_status import RunStatus
-from ..records.rejects import unusable_input
-from ..slices import SliceLength
-from ..sources.files.pairs import write_pairs
-from ..sources.files.paths import find_files
-from ..sources.files.scan import scan_files
-from ..sources.files.source import FileSource
-from ..sources.live.lines import JOURNAL
-from ..sources.live.opening import STANDARD_INPUT, LiveInput, journal_offset, split_live
-from ..sources.live.source import LiveSource
-from ..sources.protocol import Source
-from ..store.journal import has_unread
-from ..store.manifest import Manifest
-from ..store.writer import GIVEN, Progress, Retention, StoreWriter
+from ..records.rejects import Reject, unusable_input
+from ..store.layout import REJECTS
+from ..store.schema import Counters
+from ..store.writer import Retention, StoreWriter
 from ..timeline import Timeline
+from .inputs import Inputs, PathLike, Records
+from .restarting import Restart
 from .schedule import Schedule
 from .signals import stop_on_signals
+from .starting_point import StartingPoint
 
 log = logging.getLogger(__name__)
-
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-
-PathLike = str | os.PathLike[str]
-Records = PathLike | Iterable[PathLike] | Iterable[tuple[Any, str]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +33,7 @@ class Summary:
     late: int
     skipped: int  # records that --where, --since, --until or --sample passed over
     rejected: int  # bad records in this run's input, whichever run set them aside
-    blocks_by_learner: list[int]
+    blocks_by_learner: list[int]  # empty if there was nothing to learn
     stopped_by: int | None  # a signal
 
 
@@ -62,7 +43,8 @@ def learn(records: Records, store: PathLike, **settings: Any) -> Timeline:
     records: a path, folder or glob; several of them; or (time, text) pairs.
     settings: the flags of `driftvec run`, with underscores, such as `slice="3mo"` or `graph=False`.
 
-    If interrupted, it writes a checkpoint before it lets the signal through, and the same call carries on.
+    If interrupted, it writes a checkpoint before it lets the signal through. The same call carries on from
+    there, unless it has `overwrite=True`, which erases the store each time.
     """
     summary = run(records, Path(store), settings)
     if summary.stopped_by is not None:
@@ -71,114 +53,59 @@ def learn(records: Records, store: PathLike, **settings: Any) -> Timeline:
 
 
 def run(records: Records, path: Path, given: Mapping[str, Any]) -> Summary:
-    try:
-        with contextlib.ExitStack() as stack:
-            return _run(records, path.expanduser(), given, stack)
-    except (OSError, sqlite3.OperationalError) as error:
-        if (
-            getattr(error, "errno", None) in _DISK_FULL
-            or getattr(error, "sqlite_errorname", "") == "SQLITE_FULL"
-        ):
-            raise TransientError(
-                f"the disk of {path} is full. The store is as it was at the last checkpoint. "
-                "Make room, then run the same command"
-            ) from None
-        raise
+    """given: the settings and options that the user gave, by name."""
+    restart = Restart()
+    with restart.advising(path), contextlib.ExitStack() as stack:
+        return _run(records, path.expanduser(), given, restart, stack)
 
 
-def _run(records: Records, path: Path, given: Mapping[str, Any], stack: contextlib.ExitStack) -> Summary:
+def _run(
+    records: Records, path: Path, given: Mapping[str, Any], restart: Restart, stack: contextlib.ExitStack
+) -> Summary:
+    """The steps of a run. Whatever they open stays open until `stack` is left."""
+    # 1. Check the settings against the store.
     given_settings, options = checking.split(given)
-    retention = Retention(options.keep_snapshots, options.keep_checkpoints, options.keep_rejects_mb * 1e6)
-    store = stack.enter_context(StoreWriter(path, retention))
-    stored = None if options.overwrite else store.stored()
-    progress = store.last_checkpoint(stored).progress
-    settings, given_state = _starting_point(given_settings, options, stored, progress)
-    watch = (
-        stored.watch if stored and "watch" not in given else checking.watched_words(options.watch, settings)
-    )
-    length = SliceLength.parse(settings.slice)
-    before = progress.counters
+    store = stack.enter_context(StoreWriter(path, _retention(options)))
+    start = StartingPoint(store, given_settings, options, is_watch_given="watch" in given)
 
-    status = RunStatus()
-    _open_ports(options, store.path, status, stack)
-    paths, live_name, options = _inputs(records, options, store)
-    live = LiveInput(live_name, options, stack) if live_name else None
-    sources: list[Source] = []
-
+    # Ray takes seconds to import and start. A long read hides that, and a run with no news is spared it.
     @functools.cache
     def start_ray() -> None:
         from .session import ray_for
 
-        stack.enter_context(ray_for(settings, options))
+        stack.enter_context(ray_for(start.settings, options))
 
-    position = progress.positions.get(FileSource.name)
-    files = scan_files(
-        paths, options, length, store.scratch, position, progress.slice, start_ray, store.path / "rejects"
-    )
-    stack.callback(files.close)
-    files.spacing.check(settings.tokenizer, may_refuse=not stored and "tokenizer" not in given)
-    if paths:
-        sources.append(FileSource(files))
-    # Only now, with the input known to be good, may --overwrite discard anything.
-    store.begin(stored, settings, watch)
-    if given_state:
-        started = replace(progress, started_from=Path(options.init_vectors).name)
-        store.write_checkpoint(started, [(GIVEN, given_state)])
-        store.commit()
-        del given_state
+    # 2. Check the ports and the input.
+    status = RunStatus()
+    _open_ports(options, path, status, stack)
+    inputs = Inputs(records, options, store, start, stack, before_long_read=start_ray)
+
+    # 3. Only now, with all that known to be good, change the store.
+    start.begin()
+    restart.has_overwritten = options.overwrite
     stop = stack.enter_context(stop_on_signals())
-    if live:
-        feed = live.open(store.path, progress.positions)
-        sources.append(LiveSource(feed, options, length, store.scratch, settings.tokenizer))
-    if JOURNAL not in (source.name for source in sources) and has_unread(
-        path, journal_offset(progress.positions)
-    ):
-        log.warning("Lines from a socket or standard input wait in the journal, for a run that reads either")
+    sources = inputs.open()
 
+    # 4. Learn whatever is new.
+    before = after = start.progress.counters
     blocks = []
-    if live or files.has_news or not progress.finished:
+    if inputs.is_live or inputs.files.has_news or not start.progress.finished:
         from .session import Session
 
         start_ray()
-        session = Session(store, sources, options, status, stop)
-        blocks = session.train(
-            None if live else files.new_documents, Schedule(options.schedule, progress.size + files.new_size)
-        )
-    after = store.manifest.counters if blocks else before
-    summary = Summary(
-        after.documents - before.documents,
-        after.tokens - before.tokens,
-        after.late - before.late,
-        max(files.skipped, after.skipped - before.skipped),
-        max(files.rejected, after.rejected - before.rejected),
-        blocks,
-        stop.signal,
-    )
-    reject = files.first_reject or status.first_reject
-    if live_name == STANDARD_INPUT and not (paths or summary.documents or summary.skipped or stop()):
-        # An empty input is how the lines that wait in an old store's journal are learned.
-        if reject or not (after.documents or after.skipped):
-            raise unusable_input(reject)
-    elif reject:
-        count = f"{summary.rejected:,} bad record{'s' * (summary.rejected != 1)}"
-        log.warning("Set aside %s, listed in %s. The first: %s", count, path / "rejects", reject)
+        documents = None if inputs.is_live else inputs.files.new_documents
+        schedule = Schedule(options.schedule, start.progress.size + inputs.files.new_size)
+        blocks = Session(store, sources, options, status, stop).train(documents, schedule)
+        after = store.manifest.counters
+
+    # 5. Say what came of it.
+    summary = _summarise(before, after, inputs, blocks, stop.signal)
+    _report_rejects(summary, inputs, after, inputs.files.first_reject or status.first_reject, path)
     return summary
 
 
-def _starting_point(
-    given: dict[str, Any], options: Options, stored: Manifest | None, progress: Progress
-) -> tuple[Settings, State | None]:
-    """The settings, and the vectors to start from. A store that has started from them just carries on."""
-    path, old = Path(options.init_vectors).expanduser(), stored.settings if stored else None
-    if not options.init_vectors or progress.started_from == path.name:
-        return checking.settle(given, old), None
-    if stored and stored.checkpoints:
-        raise DriftvecError("--init-vectors is for a new store. Use another --store, or --overwrite")
-    dim = checking.checked("dim", word2vec.dimension(path))
-    if given.get("dim", dim) != dim:
-        raise DriftvecError(f"{path} has dimension {dim}, not {given['dim']}. Leave --dim out")
-    settings = checking.settle(given | {"dim": dim}, old)
-    return settings, word2vec.read_vectors(path, settings)
+def _retention(options: Options) -> Retention:
+    return Retention(options.keep_snapshots, options.keep_checkpoints, options.keep_rejects_mb * 1e6)
 
 
 def _open_ports(options: Options, store: Path, status: RunStatus, stack: contextlib.ExitStack) -> None:
@@ -192,19 +119,30 @@ def _open_ports(options: Options, store: Path, status: RunStatus, stack: context
         check_addresses(options)
 
 
-def _inputs(records: Any, options: Options, store: StoreWriter) -> tuple[dict[Path, str], str, Options]:
-    """The files with their formats, the live source if any, and the options with which to read them."""
-    if isinstance(records, str | os.PathLike):
-        records = [records]
-    if not isinstance(records, Iterable):
-        raise DriftvecError(f"records must be paths or (time, text) pairs, not {type(records).__name__}")
-    items = iter(records)
-    head = list(islice(items, 1))
-    if not head or not isinstance(head[0], str | os.PathLike):
-        pairs = write_pairs(chain(head, items), store.scratch)
-        return {pairs: "jsonl"}, "", replace(options, text_field="text", time_field="time")
-    names, live = split_live(chain(head, items))
-    if options.format == "msgpack" and not live:
-        raise DriftvecError("--format msgpack is for Kafka")
-    format = "auto" if options.format == "msgpack" else options.format
-    return find_files(names, format, store.path) if names else {}, live, options
+def _summarise(
+    before: Counters, after: Counters, inputs: Inputs, blocks: list[int], stopped_by: int | None
+) -> Summary:
+    return Summary(
+        documents=after.documents - before.documents,
+        tokens=after.tokens - before.tokens,
+        late=after.late - before.late,
+        skipped=max(inputs.files.skipped, after.skipped - before.skipped),
+        rejected=max(inputs.files.rejected, after.rejected - before.rejected),
+        blocks_by_learner=blocks,
+        stopped_by=stopped_by,
+    )
+
+
+def _report_rejects(
+    summary: Summary, inputs: Inputs, counters: Counters, first: Reject | None, store: Path
+) -> None:
+    """Warn of bad records. If standard input had nothing else, that is an error, as it is for files."""
+    found_nothing = not (summary.documents or summary.skipped) and summary.stopped_by is None
+    if inputs.is_only_standard_input and found_nothing:
+        # An empty input is no mistake for an old store: it is how the lines in its journal are learned.
+        is_store_empty = not (counters.documents or counters.skipped)
+        if first or is_store_empty:
+            raise unusable_input(first)
+    elif first:
+        count = "1 bad record" if summary.rejected == 1 else f"{summary.rejected:,} bad records"
+        log.warning("Set aside %s, listed in %s. The first: %s", count, store / REJECTS.folder, first)

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..store.writer import Progress
+from ..store.schema import Progress
 
-_BASIS_GROWTH, _BASIS_LEAST_SLICES, _BASIS_MOST_SLICES = 3, 6, 200
+# A basis lasts the least number of slices if the text has grown by this factor, and otherwise the most.
+_BASIS_GROWTH = 3
+_BASIS_LEAST_SLICES, _BASIS_MOST_SLICES = 6, 200
 
 
 @dataclass(frozen=True)
@@ -14,16 +16,25 @@ class Schedule:
     name: str
     total: int  # tokens of the old corpus and the new together
 
-    def factor(self, learned: int) -> float:
-        """What multiplies the rate after so many of those tokens: equation 8 is decay, and 33 emphasis."""
-        share = learned / (self.total + 1)
-        return {"constant": 1.0, "decay": 1 - share, "emphasis": share}[self.name]
+    def factor(self, learned: int, new: int = 0) -> float:
+        """What multiplies the rate in a round that adds `new` tokens to the `learned` ones before it.
+
+        Decay (equation 8) is the share of the text that is left, and emphasis (equation 33) the share that
+        has been read. Both count the round's own tokens in that share, so no round is learned at rate 0.
+        """
+        if self.name == "decay":
+            return 1 - learned / (self.total + 1)
+        if self.name == "emphasis":
+            return (learned + new) / (self.total + 1)
+        return 1.0
 
 
 def is_basis_due(progress: Progress, warm_up_tokens: int) -> bool:
-    """A new basis is worth having once the text has tripled, or the language has had long to move.
+    """Whether to learn a new basis: the fixed vectors in which the drift test measures contexts.
 
-    Each lasts for two renewals, and spans that share none are compared with less power. So they are rare.
+    One is worth having once the text has tripled, or the language has had long to move. A basis is used
+    until the second renewal after its own, and two spans of slices that share no learned basis are compared
+    with less power. So renewals are rare.
     """
     if not progress.bases:
         return progress.size >= warm_up_tokens

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import ray
 import ray.exceptions
@@ -11,7 +12,7 @@ from tqdm import tqdm
 from ...actors.shared.messages import NonFiniteError
 from ...actors.shared.settings import Settings
 from ..config.options import Options
-from ..errors import DriftvecError, RepeatedFailureError, TransientError
+from ..errors import DriftvecError, RepeatedFailureError
 from ..monitoring.run_status import RunStatus
 from ..runtime.cluster import cluster_nodes, joined_ray
 from ..runtime.embedded import embedded_ray
@@ -19,8 +20,10 @@ from ..runtime.watchdog import HeadWatch
 from ..serving.starting import serving_queries
 from ..sources.protocol import Source
 from ..store.writer import StoreWriter
+from .agenda import Agenda
 from .loop import Pace, RoundLoop
 from .pipeline import Layout, Pipeline
+from .restarting import CutShortError
 from .schedule import Schedule
 from .signals import StopRequest
 
@@ -34,17 +37,47 @@ def ray_for(settings: Settings, options: Options) -> contextlib.AbstractContextM
     if options.address:
         return joined_ray(options.address, options.name)
     layout = Layout.of(settings, options.learners)
-    # Room for a checkpoint, a snapshot and the rounds in flight. Ray's default is 30% of the memory.
-    tables = settings.max_vocab * (8 * settings.dim + 1500)
-    round_ = settings.round_tokens * (settings.window + 1) * (12 + settings.negatives // 4)
-    room = (256 << 20) + 3 * tables + 2 * layout.rounds_in_flight * round_ + 4 * settings.buffer_tokens
-    actors = layout.actors + (settings.objective == "hs") - (not settings.graph)
-    return embedded_ray(actors, room, options.name, has_clients=bool(options.client_port))
+    room = _object_store_bytes(settings, layout)
+    return embedded_ray(layout.actors, room, options.name, has_clients=bool(options.client_port))
+
+
+def _object_store_bytes(settings: Settings, layout: Layout) -> int:
+    """Room for a checkpoint, a snapshot and the rounds in flight. Ray's default is 30% of the memory."""
+    state_bytes = settings.max_vocab * (8 * settings.dim + 1500)
+    round_bytes = settings.round_tokens * (settings.window + 1) * (12 + settings.negatives // 4)
+    buffer_bytes = 4 * settings.buffer_tokens
+    return (256 << 20) + 3 * state_bytes + 2 * layout.rounds_in_flight * round_bytes + buffer_bytes
 
 
 def _in_one_line(error: Exception) -> str:
+    """What went wrong in an actor, without Ray's traceback and its general advice."""
     cause = getattr(error, "cause", None) or error
-    return f"{type(cause).__name__}: " + " ".join(str(cause).partition("Some common causes")[0].split())[:400]
+    message = str(cause).partition("Some common causes")[0]
+    return f"{type(cause).__name__}: {' '.join(message.split())[:400]}"
+
+
+@dataclass
+class Failures:
+    """Tells text that fails every time from failures that have nothing to do with the text."""
+
+    in_a_row: int = 0  # from the same checkpoint
+    careful_until: int = -1  # the round up to which each is to be committed on its own
+    _committed_rounds: int = -1  # of that checkpoint
+    _failed_round: int = -1
+
+    def note(self, rounds: int, committed_rounds: int, had_caught_up: bool) -> None:
+        """An attempt has failed with `rounds` begun.
+
+        had_caught_up: at some moment, it had committed all the input so far, and so all that failed before.
+        """
+        if had_caught_up or committed_rounds > self._failed_round:
+            self._failed_round = rounds
+        else:
+            # It did not get past the last failure, so look for the round that is to blame.
+            self.careful_until = self._failed_round
+        if had_caught_up or committed_rounds > self._committed_rounds:
+            self.in_a_row, self._committed_rounds = 0, committed_rounds
+        self.in_a_row += 1
 
 
 class Session:
@@ -61,8 +94,7 @@ class Session:
         self._store, self._sources, self._options = store, sources, options
         self._status, self._stop = status, stop
         self._settings = store.manifest.settings
-        self._failures = 0  # in a row, from the same checkpoint
-        self._committed_rounds = self._failed_round = self._careful_until = -1
+        self._failures = Failures()
 
     def train(self, documents: int | None, schedule: Schedule) -> list[int]:
         """documents: how many there are, if that is known. Returns each learner's count of blocks."""
@@ -82,29 +114,25 @@ class Session:
             return blocks
 
     def _attempt(self, schedule: Schedule, check_head: Callable[[], None]) -> list[int] | None:
-        """None if the actors failed, and should be tried again."""
+        """Learn with a new set of actors. Returns None if they failed, and another should be tried."""
         store, options = self._store, self._options
         checkpoints = len(store.manifest.checkpoints)
         checkpoint = store.last_checkpoint(store.manifest)
         if len(store.manifest.checkpoints) < checkpoints:
-            raise TransientError("a checkpoint was damaged during the run. Run the same command again")
+            raise CutShortError("a checkpoint was damaged during the run")
         nodes, cores = cluster_nodes() if options.address else ([], 0)
         layout = Layout.of(self._settings, options.learners, cores)
-        pace = Pace(
-            layout.rounds_in_flight,
-            options.checkpoint_seconds,
-            self._careful_until,
-            schedule,
-        )
+        pace = Pace(options.checkpoint_seconds, self._failures.careful_until, schedule)
         progress = checkpoint.progress
         with contextlib.closing(Pipeline(self._settings, layout, store.manifest.watch, nodes)) as pipeline:
-            loop = RoundLoop(store, pipeline, progress, pace, self._status)
+            agenda = Agenda(ray.get, layout.rounds_in_flight, pipeline.is_large)
+            loop = RoundLoop(store, pipeline, agenda, progress, pace, self._status)
             try:
                 if checkpoint.states:
-                    loop.restore(checkpoint.states)
+                    loop.checkpoints.restore(checkpoint.states)
                 del checkpoint  # It maps a file that will soon be deleted.
                 loop.run(self._sources, self._stop)
-                return ray.get(pipeline.blocks_learned())
+                return agenda.wait(pipeline.blocks_learned())
             except NonFiniteError as error:
                 raise DriftvecError(
                     f"learning stopped because {getattr(error, 'cause', error)}. The store is as it was at "
@@ -117,16 +145,10 @@ class Session:
                 return None
 
     def _note_failure(self, loop: RoundLoop, rounds: int, cause: str) -> None:
-        if loop.has_caught_up or loop.committed_rounds > self._failed_round:
-            self._failed_round = rounds
-        else:
-            self._careful_until = self._failed_round
-        if loop.has_caught_up or loop.committed_rounds > self._committed_rounds:
-            self._failures, self._committed_rounds = 0, loop.committed_rounds
-        self._failures += 1
-        if self._failures >= MAX_FAILURES:
+        self._failures.note(rounds, loop.checkpoints.committed_rounds, loop.has_caught_up)
+        if self._failures.in_a_row >= MAX_FAILURES:
             raise RepeatedFailureError(
-                f"learning failed {MAX_FAILURES} times between {loop.committed_place} and {loop.place}. "
-                f"The store holds all before that. The last failure was {cause}"
+                f"learning failed {MAX_FAILURES} times between {loop.checkpoints.committed_place} and "
+                f"{loop.place}. The store holds all before that. The last failure was {cause}"
             )
         log.warning("Recovering from the last checkpoint after %s", cause)

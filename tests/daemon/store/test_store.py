@@ -16,7 +16,7 @@ from driftvec.actors.shared.settings import Settings
 from driftvec.daemon import DriftvecError, Timeline
 from driftvec.daemon.store.arrayfile import ArrayFile, Encoded
 from driftvec.daemon.store.writer import StoreWriter
-from support import arrays_of, commit_slices, make_store
+from support import add_slice, arrays_of, commit_slices, make_store
 
 FIRST = {2000: {"a": [1, 0]}, 2001: {"a": [0, 1]}}
 SECOND = {2001: {"a": [0, 2]}, 2002: {"a": [0, 3]}}
@@ -123,7 +123,7 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
 def test_a_store_can_be_moved_even_to_windows(tmp_path):
     with StoreWriter(make_store(tmp_path / "here", FIRST)) as store:
         store.begin(store.stored(), Settings(), [])
-        store.write_snapshot("2016-03-01T14:00", 3000, True, 1, 1, 1, arrays_of({"a": [5, 5]}).items())
+        add_slice(store, "2016-03-01T14:00", 3000, arrays_of({"a": [5, 5]}))
         commit_slices(store, {})
     moved = shutil.move(tmp_path / "here", tmp_path / "there")
     assert Timeline.open(moved).vector("a", at="2016-03-01T14:00").tolist() == [5, 5]

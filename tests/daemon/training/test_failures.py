@@ -2,15 +2,13 @@
 
 import shutil
 import subprocess
-from types import SimpleNamespace
 
 import pytest
 
 from driftvec.daemon import Timeline, learn
 from driftvec.daemon.errors import RepeatedFailureError
-from driftvec.daemon.store.manifest import Manifest
 from driftvec.daemon.training.pipeline import Pipeline
-from driftvec.daemon.training.session import Session
+from driftvec.daemon.training.session import Failures
 from harness import DRIFTVEC, USER_ENVIRONMENT
 from support import SMALL, SMALL_FLAGS, cannot_run, require, snapshot_bytes, write_jsonl
 
@@ -65,14 +63,13 @@ def test_text_that_fails_every_time_ends_the_run_with_its_place(corpus, tmp_path
     assert Timeline.open(tmp_path / "store").status()["documents"] == 775
 
 
-def test_failures_are_not_held_against_a_run_that_gains_ground_between_them(learned):
-    store = SimpleNamespace(manifest=Manifest.read(learned))
-    session = Session(store, [], None, None, None)
-    loop = SimpleNamespace(has_caught_up=False, committed_place="here", place="there")
-    for loop.committed_rounds in [*range(20), 19, 19, 19]:
-        session._note_failure(loop, 100, "a kill")
-    with pytest.raises(RepeatedFailureError):
-        session._note_failure(loop, 100, "a kill")
+def test_failures_are_not_held_against_a_run_that_gains_ground_between_them():
+    failures = Failures()
+    for committed_rounds in range(20):
+        failures.note(100, committed_rounds, had_caught_up=False)
+        assert failures.in_a_row == 1
+    failures.note(100, 19, had_caught_up=False)
+    assert (failures.in_a_row, failures.careful_until) == (2, 100)
 
 
 def test_retention_bounds_snapshots_checkpoints_and_rejects(corpus, tmp_path):

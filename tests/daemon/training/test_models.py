@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driftvec.daemon import DriftvecError, Timeline, learn
-from driftvec.daemon.training.loop import RoundLoop
+from driftvec.daemon.training.pipeline import Pipeline
 from driftvec.daemon.training.schedule import Schedule
 from support import SMALL, TOPICS, snapshot_bytes
 
@@ -12,15 +12,15 @@ pytestmark = pytest.mark.usefixtures("shared_ray")
 
 
 def learn_with_a_crash(monkeypatch, *arguments, **settings):
-    original = RoundLoop._round
+    original = Pipeline.learn
 
-    def crash(self, *step):
-        if self._progress.rounds == 19:
+    def crash(self, number, *others):
+        if number >= 19:
             raise SystemExit
-        original(self, *step)
+        return original(self, number, *others)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(RoundLoop, "_round", crash)
+        patch.setattr(Pipeline, "learn", crash)
         learn(*arguments, checkpoint_seconds=0, learners=2, **settings)
     assert 0 < Timeline.open(arguments[1]).status()["documents"] < 1600
     return learn(*arguments, learners=1, **settings)

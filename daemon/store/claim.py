@@ -1,0 +1,73 @@
+"""Taking a folder for a store: making sure that it holds nobody else's files, and locking it."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from ..errors import DriftvecError, TransientError
+from .arrayfile import starts_as_array_file
+from .layout import CHECKPOINTS, LOCK, LOST_AND_FOUND, MANIFEST, SCRATCH, SNAPSHOTS
+
+# An empty file that tells driftvec's scratch folder from another of the same name.
+_SCRATCH_MARK = "made-by-driftvec"
+
+
+@contextlib.contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Hold the store's lock, with an empty scratch folder. A new folder is removed if it gets no store."""
+    is_new = not path.exists()
+    if not is_new:
+        _refuse_foreign_folder(path)
+    path.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(path / LOCK, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise TransientError(
+            f"another driftvec is writing to {path}. Stop it, or use another --store"
+        ) from None
+    try:
+        shutil.rmtree(path / SCRATCH, ignore_errors=True)
+        (path / SCRATCH).mkdir()
+        (path / SCRATCH / _SCRATCH_MARK).touch()
+        yield
+    finally:
+        shutil.rmtree(path / SCRATCH, ignore_errors=True)
+        if is_new and not (path / MANIFEST).exists():
+            shutil.rmtree(path, ignore_errors=True)
+        lock.release()
+
+
+def _refuse_foreign_folder(path: Path) -> None:
+    """A writer deletes files, so it goes by what they hold, and never by their names alone."""
+    if not path.is_dir():
+        raise DriftvecError(f"--store {path} is a file; name a folder")
+    if not (_is_store(path) or _is_unused(path)):
+        raise DriftvecError(f"{path} holds other files and is not a store. Name a new or empty folder")
+
+
+def _is_store(path: Path) -> bool:
+    """A store whose manifest is damaged beyond recognition is known by its checkpoints or snapshots."""
+    if not (path / MANIFEST).is_file():
+        return False
+    return starts_as_array_file(path / MANIFEST) or any(
+        kind.matches(file.name) and starts_as_array_file(file)
+        for kind in (CHECKPOINTS, SNAPSHOTS)
+        for file in (path / kind.folder).glob("*")
+    )
+
+
+def _is_unused(path: Path) -> bool:
+    """Whether it is empty, but for what a run leaves that ends before its first manifest."""
+    names = {child.name for child in path.iterdir()} - {LOST_AND_FOUND}
+    if not names:
+        return True
+    lock, scratch = path / LOCK, path / SCRATCH
+    if not names <= {LOCK, SCRATCH} or not lock.is_file() or lock.stat().st_size:
+        return False
+    if SCRATCH not in names:
+        return True
+    return scratch.is_dir() and ((scratch / _SCRATCH_MARK).exists() or not any(scratch.iterdir()))

@@ -1,0 +1,36 @@
+"""The names within a store."""
+
+import re
+from dataclasses import dataclass
+
+MANIFEST, LOCK, SCRATCH = "manifest", "lock", "scratch"
+# A freshly formatted disk has this folder at its top. It does not count as content, and is never touched.
+LOST_AND_FOUND = "lost+found"
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """Files that are written once. Each is called FOLDER/NAME-CHECKSUM.SUFFIX."""
+
+    folder: str
+    suffix: str
+
+    def path(self, name: str, checksum: int) -> str:
+        """The path within the store. A name loses its colons, which Windows does not allow."""
+        return f"{self.folder}/{name.replace(':', '')}-{checksum:08x}.{self.suffix}"
+
+    def matches(self, file_name: str) -> bool:
+        """Whether driftvec could have given a file of this kind that name."""
+        return re.fullmatch(rf".+-[0-9a-f]{{8}}\.{self.suffix}", file_name) is not None
+
+
+SNAPSHOTS = FileKind("snapshots", "snapshot")
+EXAMPLES = FileKind("examples", "examples")
+CHECKPOINTS = FileKind("checkpoints", "checkpoint")
+REJECTS = FileKind("rejects", "jsonl")
+
+# The folders of these kinds are made, synced, backed up and cleared of files that no longer belong.
+KINDS = (SNAPSHOTS, EXAMPLES, CHECKPOINTS, REJECTS)
+
+# In place of the actors' states, a first checkpoint may have this one part: words and vectors to start from.
+GIVEN = "given"

@@ -1,0 +1,156 @@
+"""The metadata that a store keeps, as typed records in the current format version.
+
+A default here is the value that a new store starts with. It never stands in for a field that a file lacks,
+so each field that is added needs a value for older files in `upgrade.py`.
+"""
+
+import dataclasses
+from pathlib import Path, PurePosixPath
+from typing import Any, Self, TypeVar
+
+import msgspec
+from msgspec import Struct, field
+
+from ...actors.shared.settings import Settings
+from ..errors import DriftvecError
+from . import upgrade
+from .arrayfile import ArrayFile, fields_of
+from .layout import EXAMPLES, MANIFEST
+
+Record = TypeVar("Record", bound=Struct)
+
+
+class FileEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    """A file that the manifest lists."""
+
+    path: str  # within the store, with forward slashes
+    checksum: int
+
+    def open(self, store: Path) -> ArrayFile:
+        return ArrayFile(store / self.path, self.checksum)
+
+
+class SliceEntry(FileEntry, frozen=True):
+    """A slice. `path` and `checksum` are those of its snapshot."""
+
+    name: str
+    start: int  # in seconds since 1970
+    closed: bool  # it takes no more text, so its files never change
+    documents: int
+    tokens: int
+    words: int  # in the snapshot
+
+    def files(self) -> list[FileEntry]:
+        """The slice's files that the manifest lists."""
+        return [self]
+
+    @property
+    def examples_path(self) -> str:
+        """The manifest does not list this file, so that a user can delete it."""
+        return f"{EXAMPLES.folder}/{PurePosixPath(self.path).stem}.{EXAMPLES.suffix}"
+
+
+class Counters(Struct):
+    """Totals over the store's life. `status` shows each of them."""
+
+    documents: int = 0
+    tokens: int = 0
+    rejected: int = 0  # bad records
+    late: int = 0  # documents that were learned after their slice had closed
+    skipped: int = 0  # records that a selection passed over when they were first read
+    waiting: int = 0  # of the documents, those that came ahead of their slice and are not learned yet
+    lost: int = 0  # messages that a source deleted before they were read
+    rejected_by_reason: dict[str, int] = field(default_factory=dict)
+
+
+class Manifest(Struct):
+    """The one file that says what a store holds. Its lists of files have the oldest first."""
+
+    settings: Settings
+    watch: list[str] = field(default_factory=list)
+    counters: Counters = field(default_factory=Counters)
+    slices: list[SliceEntry] = field(default_factory=list)
+    checkpoints: list[FileEntry] = field(default_factory=list)
+    rejects: list[FileEntry] = field(default_factory=list)
+    lag_seconds: float | None = None  # of a live source
+    checkpoint_time: float | None = None  # when the last one was committed, in seconds since 1970
+    snapshot_time: float | None = None
+
+    @classmethod
+    def read(cls, store: Path) -> Self:
+        return cls.of(open_manifest(store))
+
+    @classmethod
+    def of(cls, file: ArrayFile) -> Self:
+        return _decode(cls, file, upgrade.manifest)
+
+    def files(self) -> list[FileEntry]:
+        """Every file that is listed. These are the ones that are kept, verified and backed up."""
+        of_slices = [file for entry in self.slices for file in entry.files()]
+        return [*of_slices, *self.checkpoints, *self.rejects]
+
+    def paths(self) -> set[str]:
+        """The paths of the listed files, and those at which the slices' examples may be."""
+        return {file.path for file in self.files()} | {entry.examples_path for entry in self.slices}
+
+
+class Progress(Struct):
+    """The driver's own part of a checkpoint. A size is a number of tokens, as the sources estimate it."""
+
+    rounds: int = 0
+    slice: int | None = None  # the start of the open slice
+    slice_documents: int = 0
+    size: int = 0  # of all the text so far
+    batch_size: int = 0  # of the text in the graphs' unfinished mini-batch
+    bases: int = 0  # how many bases the drift test has learned
+    basis_size: int = 0  # `size` when it learned the last one
+    basis_slices: int = 0  # slices closed since then
+    finished: bool = False  # the input ended here, and the open slice's snapshot has had all its passes
+    started_from: str = ""  # the name of the file that gave the first vectors
+    lag_seconds: float | None = None
+    counters: Counters = field(default_factory=Counters)
+    # By the name of a source, which alone knows what its position means.
+    positions: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, checkpoint: ArrayFile) -> Self:
+        return _decode(cls, checkpoint, upgrade.progress)
+
+
+def open_manifest(store: Path) -> ArrayFile:
+    if not (store / MANIFEST).is_file():
+        raise DriftvecError(f"there is no store at {store}. Make one with: driftvec run FILE --store {store}")
+    return ArrayFile(store / MANIFEST)
+
+
+def _decode(kind: type[Record], file: ArrayFile, to_current_version: upgrade.Upgrade) -> Record:
+    """msgspec only converts here. Its own msgpack reader would refuse file names that are not UTF-8."""
+    try:
+        stored = to_current_version(file.meta, file.version)
+    except (KeyError, TypeError) as error:
+        raise _misfit(file, f"it cannot be upgraded ({error!r})") from None
+    try:
+        record = msgspec.convert(stored, kind)
+        _check_names(stored, record, "$")
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise _misfit(file, str(error)) from None
+    return record
+
+
+def _check_names(stored: dict[str, Any], record: Any, where: str) -> None:
+    """Refuse what msgspec would let pass: a field that took its default, and one that was dropped."""
+    fields = fields_of(record)
+    if missing := fields.keys() - stored.keys():
+        raise msgspec.ValidationError(f"Object missing required field `{min(missing)}` - at `{where}`")
+    if unknown := stored.keys() - fields.keys():
+        raise msgspec.ValidationError(f"Object contains unknown field `{min(unknown)}` - at `{where}`")
+    for name, value in fields.items():
+        if isinstance(value, Struct) or dataclasses.is_dataclass(value):
+            _check_names(stored[name], value, f"{where}.{name}")
+
+
+def _misfit(file: ArrayFile, how: str) -> DriftvecError:
+    return DriftvecError(
+        f"the metadata of {file.path} does not fit format version {file.version}: {how}. "
+        "If a newer driftvec wrote it, upgrade this one. Otherwise restore a backup"
+    )

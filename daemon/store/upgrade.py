@@ -1,0 +1,39 @@
+"""From the metadata of an older format version to that of the current one.
+
+An upgrade happens in memory, each time that a file is read, on the plain dicts and lists that msgpack gives.
+No file is rewritten for it. A store moves to the current version with its next commit, which replaces the
+manifest in one rename. Its older snapshots and checkpoints keep the version that they were written in.
+
+Each function has one step for each version that changed its record, the oldest first. The values in the
+steps are literals and never today's defaults, because they must stay true of the stores of that time.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+Stored = dict[str, Any]
+Upgrade = Callable[[Stored, int], Stored]
+
+# What version 2 added to each record, with the value that a file of version 1 gets. For a setting, that is
+# the value with which the store goes on behaving as it did, which need not be the default of a new store.
+SETTINGS_ADDED_IN_2: Stored = {}
+MANIFEST_FIELDS_ADDED_IN_2: Stored = {}
+SLICE_FIELDS_ADDED_IN_2: Stored = {}
+COUNTERS_ADDED_IN_2: Stored = {}
+PROGRESS_FIELDS_ADDED_IN_2: Stored = {}
+
+
+def manifest(stored: Stored, version: int) -> Stored:
+    if version < 2:
+        stored = stored | MANIFEST_FIELDS_ADDED_IN_2
+        stored["settings"] = stored["settings"] | SETTINGS_ADDED_IN_2
+        stored["counters"] = stored["counters"] | COUNTERS_ADDED_IN_2
+        stored["slices"] = [entry | SLICE_FIELDS_ADDED_IN_2 for entry in stored["slices"]]
+    return stored
+
+
+def progress(stored: Stored, version: int) -> Stored:
+    if version < 2:
+        stored = stored | PROGRESS_FIELDS_ADDED_IN_2
+        stored["counters"] = stored["counters"] | COUNTERS_ADDED_IN_2
+    return stored

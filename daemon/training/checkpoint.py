@@ -1,0 +1,115 @@
+"""Taking a checkpoint, and putting one back into the actors."""
+
+import copy
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ...actors.shared.messages import State
+from ..errors import DamagedError
+from ..monitoring.run_status import RunStatus
+from ..records.rejects import Reject
+from ..sources.protocol import Source
+from ..store.layout import GIVEN
+from ..store.schema import Counters, Progress
+from ..store.writer import StoreWriter
+from .agenda import Agenda, Answers
+from .pipeline import Pipeline
+from .snapshot import Snapshots
+
+
+@dataclass
+class Checkpoints:
+    store: StoreWriter
+    pipeline: Pipeline
+    agenda: Agenda
+    snapshots: Snapshots
+    status: RunStatus
+    committed_rounds: int  # how far the last commit had come
+    committed_place: str = "the start"  # the same as a place in the input, for messages
+    seconds: float = 0.0  # how long the last one took to write and commit
+
+    def take(
+        self, progress: Progress, source: Source, further_passes: Callable[[], None] | None = None
+    ) -> None:
+        """Checkpoint what has been read so far. Steps 3, 6 and 7 wait for their turn on the agenda.
+
+        further_passes: given if the input has ended, to give the open slice its further passes.
+        """
+        store, parts = self.store, self.pipeline.parts()
+
+        # 1. Note the source's position, and put aside the bad records before it.
+        position, rejects = source.mark()
+        progress.positions[source.name] = position
+        place = source.place()
+        staged_rejects = store.stage_rejects(self._counted(rejects, progress.counters))
+
+        # 2. Copy the driver's progress, which moves on while the steps below wait. The positions need no
+        # deep copy: they are never changed in place, and may hold megabytes of waiting text.
+        saved = replace(
+            progress,
+            counters=copy.deepcopy(progress.counters),
+            positions=dict(progress.positions),
+            finished=further_passes is not None,
+        )
+
+        # 3. Ask every actor for its state after the same round, and write the checkpoint's file.
+        def write(answers: Answers) -> None:
+            started = time.monotonic()
+            saved.counters.tokens, _ = answers["tokens"]
+            store.write_checkpoint(saved, ((name, answers[name]) for name in parts))
+            self.seconds = time.monotonic() - started
+
+        calls = {"tokens": self.pipeline.tokens} | {name: part.state for name, part in parts.items()}
+        self.agenda.fetch(calls, write)
+
+        # 4. At the end of the input, give the open slice its further passes. The state was taken before
+        # them, so a later run can add text to the slice as if they had not happened.
+        if further_passes:
+            further_passes()
+
+        # 5. Snapshot the open slice.
+        self.snapshots.take(progress, closed=False)
+
+        def commit() -> None:
+            started = time.monotonic()
+
+            # 6. Commit the checkpoint, the bad records, and every snapshot since the last commit.
+            store.commit(staged_rejects)
+
+            # 7. Let the source forget what no checkpoint needs any more.
+            source.release(position, store.oldest_positions().get(source.name))
+
+            self.committed_rounds, self.committed_place = saved.rounds, place
+            self.seconds += time.monotonic() - started
+            self.status.totals["checkpoint_seconds_total"] += self.seconds
+
+        self.agenda.later(commit)
+
+    def restore(self, states: dict[str, State]) -> None:
+        """Load the parts of a checkpoint into new actors, and wait until they have them."""
+        if GIVEN in states:
+            refs = self.pipeline.start_from(states[GIVEN])
+        else:
+            parts = self.pipeline.parts()
+            if missing := parts.keys() - states.keys():
+                raise DamagedError(
+                    f"the checkpoint in {self.store.path} lacks its part {min(missing)}. Restore a backup"
+                )
+            refs = (ref for name, part in parts.items() for ref in part.restore(states[name]))
+        # Each call is made as its reference is taken, so large parts travel one at a time.
+        if self.pipeline.is_large:
+            for ref in refs:
+                self.agenda.wait([ref])
+        else:
+            self.agenda.wait(list(refs))
+
+    def _counted(self, rejects: Iterable[Reject], counters: Counters) -> Iterator[bytes]:
+        """The rejects as lines of JSON. Each is counted as it goes by."""
+        for reject in rejects:
+            counters.rejected += 1
+            counters.rejected_by_reason[reject.kind] = counters.rejected_by_reason.get(reject.kind, 0) + 1
+            self.status.first_reject = self.status.first_reject or reject
+            yield reject.as_line()

@@ -1,0 +1,109 @@
+"""A run's input: from what the user named to sources that are ready to be learned."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from ..config.options import Options
+from ..errors import DriftvecError
+from ..slices import SliceLength
+from ..sources.files.pairs import write_pairs
+from ..sources.files.paths import find_files
+from ..sources.files.scan import scan_files
+from ..sources.files.source import FileSource
+from ..sources.live.lines import JOURNAL
+from ..sources.live.opening import STANDARD_INPUT, LiveInput, journal_offset, split_live
+from ..sources.live.source import LiveSource
+from ..sources.protocol import Source
+from ..store.journal import has_unread
+from ..store.layout import REJECTS
+from ..store.writer import StoreWriter
+from .starting_point import StartingPoint
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+Records = PathLike | Iterable[PathLike] | Iterable[tuple[Any, str]]
+
+
+class Inputs:
+    """Files, a live source, or both. Making this reads and checks them, and leaves the store as it is."""
+
+    def __init__(
+        self,
+        records: Records,
+        options: Options,
+        store: StoreWriter,
+        start: StartingPoint,
+        stack: contextlib.ExitStack,
+        before_long_read: Callable[[], object],
+    ) -> None:
+        """stack: closes the sources. before_long_read: is called if the files will take a while to read."""
+        self._store, self._start = store, start
+        self._length = SliceLength.parse(start.settings.slice)
+        self._paths, self._live_name, self._options = _resolve(records, options, store)
+        self._live = LiveInput(self._live_name, self._options, stack) if self._live_name else None
+        self.files = scan_files(
+            self._paths,
+            self._options,
+            self._length,
+            store.scratch,
+            position=start.progress.positions.get(FileSource.name),
+            open_slice=start.progress.slice,
+            before_long_read=before_long_read,
+            rejects_folder=store.path / REJECTS.folder,
+        )
+        stack.callback(self.files.close)
+        self.files.spacing.check(start.settings.tokenizer, may_refuse=not start.is_tokenizer_chosen)
+
+    @property
+    def is_live(self) -> bool:
+        return self._live is not None
+
+    @property
+    def is_only_standard_input(self) -> bool:
+        return self._live_name == STANDARD_INPUT and not self._paths
+
+    def open(self) -> list[Source]:
+        """The sources, in the order in which they are learned. From now on, senders' lines are stored."""
+        store, positions = self._store, self._start.progress.positions
+        sources: list[Source] = [FileSource(self.files)] if self._paths else []
+        if self._live:
+            feed = self._live.open(store.path, positions)
+            tokenizer = self._start.settings.tokenizer
+            sources.append(LiveSource(feed, self._options, self._length, store.scratch, tokenizer))
+        reads_journal = any(source.name == JOURNAL for source in sources)
+        if not reads_journal and has_unread(store.path, journal_offset(positions)):
+            log.warning(
+                "Lines from a socket or standard input wait in the journal, for a run that reads either"
+            )
+        if self._options.overwrite and self._live and self._live_name != STANDARD_INPUT:
+            log.warning(
+                "--overwrite erases the store and its journal at every start. "
+                "Take it out of any command that a supervisor repeats"
+            )
+        return sources
+
+
+def _resolve(records: Any, options: Options, store: StoreWriter) -> tuple[dict[Path, str], str, Options]:
+    """The files with their formats, the name of the live source or "", and the options for reading them."""
+    if isinstance(records, str | os.PathLike):
+        records = [records]
+    if not isinstance(records, Iterable):
+        raise DriftvecError(f"records must be paths or (time, text) pairs, not {type(records).__name__}")
+    rest = iter(records)
+    first = list(islice(rest, 1))
+    if not first or not isinstance(first[0], str | os.PathLike):
+        pairs_file = write_pairs(chain(first, rest), store.scratch)
+        return {pairs_file: "jsonl"}, "", replace(options, text_field="text", time_field="time")
+    names, live = split_live(chain(first, rest))
+    if options.format == "msgpack" and not live:
+        raise DriftvecError("--format msgpack is for Kafka")
+    file_format = "auto" if options.format == "msgpack" else options.format
+    paths = find_files(names, file_format, store.path) if names else {}
+    return paths, live, options

@@ -1,0 +1,64 @@
+"""What a run starts from: an old store, a file of vectors, or nothing."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...actors.shared.messages import State
+from ...actors.shared.settings import Settings
+from ..config import checking
+from ..config.options import Options
+from ..errors import DriftvecError
+from ..exchange import word2vec
+from ..store.layout import GIVEN
+from ..store.writer import StoreWriter
+
+
+class StartingPoint:
+    """Making one checks what the user gave against the store, and changes nothing. `begin` writes it."""
+
+    def __init__(
+        self, store: StoreWriter, given_settings: dict[str, Any], options: Options, is_watch_given: bool
+    ) -> None:
+        self._store = store
+        self._stored = stored = None if options.overwrite else store.stored()
+        self.progress = store.last_checkpoint(stored).progress
+        self.is_tokenizer_chosen = stored is not None or "tokenizer" in given_settings
+
+        self._vectors_file = Path(options.init_vectors).expanduser()
+        self._vectors: State | None = None
+        # A store that has started from this file already just carries on.
+        if options.init_vectors and self.progress.started_from != self._vectors_file.name:
+            self.settings = self._settle(given_settings | {"dim": self._dimension(given_settings)})
+            self._vectors = word2vec.read_vectors(self._vectors_file, self.settings)
+        else:
+            self.settings = self._settle(given_settings)
+
+        if stored and not is_watch_given:
+            self._watch = stored.watch
+        else:
+            self._watch = checking.watched_words(options.watch, self.settings)
+
+    def begin(self) -> None:
+        """Make the store ready to learn into. With --overwrite, this is what erases the old one."""
+        self._store.begin(self._stored, self.settings, self._watch)
+        if self._vectors:
+            progress = replace(self.progress, started_from=self._vectors_file.name)
+            self._store.write_checkpoint(progress, [(GIVEN, self._vectors)])
+            self._store.commit()
+            self._vectors = None  # They may be large, and the actors load them from the checkpoint.
+
+    def _settle(self, given: dict[str, Any]) -> Settings:
+        return checking.settle(given, self._stored.settings if self._stored else None)
+
+    def _dimension(self, given: dict[str, Any]) -> int:
+        """That of the vectors to start from, unless the store or the user rules them out."""
+        if self._stored and self._stored.checkpoints:
+            raise DriftvecError("--init-vectors is for a new store. Use another --store, or --overwrite")
+        dim = checking.checked("dim", word2vec.dimension(self._vectors_file))
+        if given.get("dim", dim) != dim:
+            raise DriftvecError(
+                f"{self._vectors_file} has dimension {dim}, not {given['dim']}. Leave --dim out"
+            )
+        return dim
