@@ -21,6 +21,10 @@ class TransientError(DriftvecError):
     exit_code = 75
 
 
+class CutShortError(TransientError):
+    """The run cannot go on, but a new one can. The message is the cause, and `Restart` adds the way out."""
+
+
 class RepeatedFailureError(DriftvecError):
     """The same input failed again and again. The exit code is EX_SOFTWARE."""
 

@@ -1,55 +1,53 @@
-"""Noticing that the driver has lost Ray itself, which only a new process can mend."""
+"""Noticing that the driver has lost Ray itself, which new actors cannot mend."""
 
-import logging
-import os
 import socket
-import threading
-from typing import Any, Self
+import time
+from typing import Any
 
+import ray
+import ray.exceptions
 from ray._private import worker
 
-from ..errors import TransientError
+from ..errors import CutShortError
 
-log = logging.getLogger(__name__)
-
-_INTERVAL_SECONDS = 1.0
+_CHECK_SECONDS = 0.5
 
 
-class HeadWatch:
-    """Ends the process if its raylet or Ray's head is gone.
+class Watchdog:
+    """Waits for actors, and raises `CutShortError` if Ray's head or this machine's raylet has died.
 
-    Calls into Ray would then hang, its shutdown included, until Ray ended the process with an exit code that
-    tells a supervisor nothing. The store is safe at any moment.
+    The raylet is the process that runs Ray on one machine. Without it or the head, a plain `ray.get` waits
+    until Ray ends the whole process, be it a notebook, with an exit code that tells a supervisor nothing.
     """
 
-    def __enter__(self) -> Self:
+    def __init__(self) -> None:
         node: Any = worker._global_node
         host, _, port = node.gcs_address.rpartition(":")
         self._addresses = {
             "this machine's raylet": (node.node_ip_address, node.node_manager_port),
             "Ray's head": (host.strip("[]"), int(port)),
         }
-        self._is_done = threading.Event()
-        self._thread = threading.Thread(target=self._watch, daemon=True)
-        self._thread.start()
-        return self
+        self._checked_at = time.monotonic()
 
-    def __exit__(self, *_: object) -> None:
-        self._is_done.set()
-        self._thread.join()
+    def get(self, refs: list[Any]) -> list[Any]:
+        """Like `ray.get`."""
+        while True:
+            # Actors go on answering for a while without the head, so a quick answer proves nothing.
+            if time.monotonic() - self._checked_at >= _CHECK_SECONDS:
+                self.check()
+            try:
+                return ray.get(refs, timeout=_CHECK_SECONDS)
+            except ray.exceptions.GetTimeoutError:
+                continue
 
     def check(self) -> None:
         for name, address in self._addresses.items():
             try:
                 socket.create_connection(address, timeout=2).close()
             except ConnectionRefusedError:
-                log.error(
-                    "Error: %s has died. Run the same command to carry on from the last checkpoint", name
-                )
-                os._exit(TransientError.exit_code)
+                raise CutShortError(
+                    f"{name} has died. The store is as it was at the last checkpoint"
+                ) from None
             except OSError:
                 pass  # A slow network is for Ray to judge.
-
-    def _watch(self) -> None:
-        while not self._is_done.wait(_INTERVAL_SECONDS):
-            self.check()
+        self._checked_at = time.monotonic()

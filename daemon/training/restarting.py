@@ -7,11 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import TransientError
-
-
-class CutShortError(TransientError):
-    """The run cannot go on, but a new one can. Its message is the cause, without the way out."""
+from ..errors import CutShortError, TransientError
 
 
 @dataclass

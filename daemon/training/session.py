@@ -2,28 +2,25 @@
 
 import contextlib
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 
-import ray
 import ray.exceptions
 from tqdm import tqdm
 
 from ...actors.shared.messages import NonFiniteError
 from ...actors.shared.settings import Settings
 from ..config.options import Options
-from ..errors import DriftvecError, RepeatedFailureError
+from ..errors import CutShortError, DriftvecError, RepeatedFailureError
 from ..monitoring.run_status import RunStatus
 from ..runtime.cluster import cluster_nodes, joined_ray
 from ..runtime.embedded import embedded_ray
-from ..runtime.watchdog import HeadWatch
+from ..runtime.watchdog import Watchdog
 from ..serving.starting import serving_queries
 from ..sources.protocol import Source
 from ..store.writer import StoreWriter
 from .agenda import Agenda
 from .loop import Pace, RoundLoop
 from .pipeline import Layout, Pipeline
-from .restarting import CutShortError
 from .schedule import Schedule
 from .signals import StopRequest
 
@@ -95,37 +92,39 @@ class Session:
         self._status, self._stop = status, stop
         self._settings = store.manifest.settings
         self._failures = Failures()
+        self._watchdog = Watchdog()
 
     def train(self, documents: int | None, schedule: Schedule) -> list[int]:
         """documents: how many there are, if that is known. Returns each learner's count of blocks."""
         options = self._options
         with contextlib.ExitStack() as stack:
-            head = stack.enter_context(HeadWatch())
             if options.address or options.client_port:
                 stack.enter_context(serving_queries(self._store.path, options))
             is_shown = options.progress and documents is not None
             bar = tqdm(desc="Learning", total=documents, unit="doc", disable=not is_shown, mininterval=0.5)
             stack.enter_context(bar)
             self._status.on_learned = bar.update
-            first = self._store.manifest.counters.documents
-            while (blocks := self._attempt(schedule, head.check)) is None:
+            documents_before = self._store.manifest.counters.documents
+            while (blocks := self._attempt(schedule)) is None:
+                # The next attempt starts from the last checkpoint, and so does the bar.
                 bar.reset()
-                bar.update(self._store.manifest.counters.documents - first)
+                bar.update(self._store.manifest.counters.documents - documents_before)
             return blocks
 
-    def _attempt(self, schedule: Schedule, check_head: Callable[[], None]) -> list[int] | None:
+    def _attempt(self, schedule: Schedule) -> list[int] | None:
         """Learn with a new set of actors. Returns None if they failed, and another should be tried."""
         store, options = self._store, self._options
-        checkpoints = len(store.manifest.checkpoints)
+        checkpoints_before = len(store.manifest.checkpoints)
         checkpoint = store.last_checkpoint(store.manifest)
-        if len(store.manifest.checkpoints) < checkpoints:
+        if len(store.manifest.checkpoints) < checkpoints_before:
+            # The sources were opened for the newer checkpoint, and may lack the text before it.
             raise CutShortError("a checkpoint was damaged during the run")
         nodes, cores = cluster_nodes() if options.address else ([], 0)
         layout = Layout.of(self._settings, options.learners, cores)
         pace = Pace(options.checkpoint_seconds, self._failures.careful_until, schedule)
         progress = checkpoint.progress
         with contextlib.closing(Pipeline(self._settings, layout, store.manifest.watch, nodes)) as pipeline:
-            agenda = Agenda(ray.get, layout.rounds_in_flight, pipeline.is_large)
+            agenda = Agenda(self._watchdog.get, layout.rounds_in_flight, pipeline.is_large)
             loop = RoundLoop(store, pipeline, agenda, progress, pace, self._status)
             try:
                 if checkpoint.states:
@@ -139,8 +138,8 @@ class Session:
                     "the last checkpoint. Start afresh with --overwrite and a lower --rate"
                 ) from None
             except ray.exceptions.RayError as error:
+                self._watchdog.check()
                 self._status.failed()
-                check_head()
                 self._note_failure(loop, progress.rounds, _in_one_line(error))
                 return None
 

@@ -60,3 +60,12 @@ def test_an_address_without_a_cluster_is_refused_at_once(corpus, tmp_path, addre
     result = command("run", corpus[0], "--store", tmp_path / "store", "--address", address)
     assert (result.returncode, len(result.stderr.splitlines())) == (code, 1)
     assert not (tmp_path / "store").exists()
+
+
+def test_losing_the_head_ends_the_daemon_for_its_supervisor_to_restart(tmp_path):
+    with Cluster() as doomed:
+        arguments = ["tcp://127.0.0.1:0", *SMALL_FLAGS, "--learners=1", "--address", doomed.address]
+        with Daemon(tmp_path, *arguments, environment=doomed.environment) as daemon:
+            daemon.ready()
+            doomed.head.kill()
+            assert (daemon.process.wait(50), "has died" in daemon.log) == (75, True)
