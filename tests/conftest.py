@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import support
+import without_ray
 from driftvec.daemon import learn
 from driftvec.daemon.runtime.embedded import embedded_ray
 
@@ -21,6 +22,12 @@ def shared_ray():
     """`learn` uses the Ray that its process has, so tests in this process pay for one start."""
     with embedded_ray(actors=2, object_store_bytes=500 << 20):
         yield
+
+
+@pytest.fixture
+def no_ray(monkeypatch):
+    """`learn` runs the actors in this process, which takes a fraction of the time."""
+    without_ray.replace_ray(monkeypatch)
 
 
 @pytest.fixture(scope="session")

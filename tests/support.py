@@ -52,6 +52,11 @@ def snapshot_bytes(store):
     return files
 
 
+def contents(folder):
+    """The bytes of every file in the folder and below it, by relative path."""
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def command(*arguments, **options):
     options = {"capture_output": True, "text": True, "env": USER_ENVIRONMENT} | options
     return subprocess.run([*DRIFTVEC, *map(str, arguments)], **options)

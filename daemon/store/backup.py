@@ -58,6 +58,8 @@ def _check_copy(store: Path, copy: Path, manifest: Manifest) -> None:
     for path in example_problems(copy, manifest):
         log.warning("%s is damaged, so the backup lacks those examples", store / path)
         (copy / path).unlink()
+    for problem in journal.problems(copy):
+        log.warning("%s. The backup has the journal's other lines", problem)
 
 
 def _copy_commit(store: Path, copy: Path) -> ArrayFile | None:

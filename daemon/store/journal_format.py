@@ -77,9 +77,9 @@ def is_unfinished(tail: bytes) -> bool:
     written = tail.rstrip(b"\0")
     if not written or len(tail) < _BYTES_BEFORE_CONTENT or len(written) < _BYTES_BEFORE_CONTENT < len(tail):
         return True  # Not even its fields are whole.
-    length, *others = _FIELDS.unpack_from(tail, _CHECKSUM.size)
+    length, number, arrival, is_oversized = _FIELDS.unpack_from(tail, _CHECKSUM.size)
     content = tail[_BYTES_BEFORE_CONTENT:]
-    if encode(Line(*others, content))[: _CHECKSUM.size] == tail[: _CHECKSUM.size]:
+    if encode(Line(number, arrival, is_oversized, content))[: _CHECKSUM.size] == tail[: _CHECKSUM.size]:
         return False  # All of the record is here, and only its length is wrong.
     # One flipped bit can make one zero, so it takes two to show a block that was never written.
     has_unwritten_end = content[:length].endswith(b"\0\0") and len(written) < _BYTES_BEFORE_CONTENT + length

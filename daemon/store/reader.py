@@ -49,7 +49,8 @@ class Reader:
         names, name = list(self.entries), str(at).strip().upper().replace(" ", "T")
         if not names:
             raise DriftvecError(
-                f"{self.path} has no snapshot yet. Let `driftvec run` finish, or run it again"
+                f"{self.path} has no snapshot yet. Let `driftvec run` finish, "
+                "or run it again without --overwrite"
             )
         entry = self.entries.get(names[-1] if name == "LATEST" else name)
         if entry is None:

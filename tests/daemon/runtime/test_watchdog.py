@@ -8,7 +8,7 @@ from harness import Program
 from support import SMALL, snapshot_bytes
 
 NOTEBOOK = """
-import sys
+import sys, time
 import psutil
 from driftvec.daemon import DriftvecError, learn
 from driftvec.daemon.training.pipeline import Pipeline
@@ -21,6 +21,7 @@ def learn_and_kill(self, number, *others):
     if number == 2:
         [process] = [child for child in psutil.Process().children() if child.name() == victim]
         process.kill()
+        time.sleep(1)  # so that the watchdog looks before the driver next touches the object store
     return refs
 
 Pipeline.learn = learn_and_kill

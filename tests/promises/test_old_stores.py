@@ -1,0 +1,138 @@
+"""Stores that the release wrote in format version 1 open, answer as they did, and go on learning."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from driftvec.daemon import Timeline, learn
+from driftvec.daemon.store.arrayfile import FORMAT_VERSION, ArrayFile
+from driftvec.daemon.store.backup import back_up
+from driftvec.daemon.store.writer import StoreWriter
+from support import contents
+
+RECORDED = Path(__file__).parent / "format_1"
+# The numbers are exact on the kind of processor that recorded them. Another rounds differently.
+ANSWERING_TOLERANCE, LEARNING_TOLERANCE = 1e-4, 1e-3
+
+
+class OldStore:
+    def __init__(self, name, folder):
+        shutil.unpack_archive(RECORDED / f"{name}.zip", folder)
+        self.name, self.path = name, folder / "store"
+        self.recorded = json.loads((RECORDED / f"{name}.json").read_text())
+        # With "-", the input is empty under pytest, so only the journal's lines are learned.
+        self.sources = [source if source == "-" else folder / source for source in self.recorded["sources"]]
+
+    def assert_answers_as_before(self, path):
+        assert_answers(path, self.recorded["answers"], ANSWERING_TOLERANCE)
+
+    def assert_learns_as_before(self, path):
+        learn(self.sources, path, learners=1)
+        assert_answers(path, self.recorded["later_answers"], LEARNING_TOLERANCE)
+        assert Timeline.open(path).verify()["problems"] == []
+        assert version_of(path) == FORMAT_VERSION
+
+
+@pytest.fixture(params=["skipgram", "softmax", "journal"])
+def old(request, tmp_path):
+    return OldStore(request.param, tmp_path)
+
+
+def version_of(store):
+    return ArrayFile(store / "manifest").version
+
+
+def assert_answers(store, recorded, tolerance):
+    timeline = Timeline.open(store)
+    for row in recorded:
+        answer = getattr(timeline, row["method"])(**row["arguments"])
+        assert_includes(answer, row["answer"], tolerance, f"{row['method']}({row['arguments']})")
+
+
+def assert_includes(answer, recorded, tolerance, where):
+    """An answer may have gained fields."""
+    if isinstance(recorded, dict):
+        for name in recorded.keys() - {"lag_seconds"}:  # which depends on the day
+            assert name in answer, f"{where} lacks {name}"
+            assert_includes(answer[name], recorded[name], tolerance, f"{where}.{name}")
+    elif isinstance(recorded, list):
+        assert len(answer) == len(recorded), where
+        for index, item in enumerate(recorded):
+            assert_includes(answer[index], item, tolerance, f"{where}[{index}]")
+    elif isinstance(recorded, float):
+        assert answer == pytest.approx(recorded, rel=tolerance, abs=tolerance), where
+    else:
+        assert answer == recorded, where
+
+
+def test_it_answers_as_it_did_and_reading_changes_nothing(old, tmp_path):
+    before = contents(old.path)
+    assert version_of(old.path) == 1
+    old.assert_answers_as_before(old.path)
+    Timeline.open(old.path).report(tmp_path / "report.html")
+    back_up(old.path, tmp_path / "copy")
+    old.assert_answers_as_before(tmp_path / "copy")
+    assert contents(old.path) == before
+
+
+def test_it_goes_on_to_the_vectors_that_the_release_reached(old, request):
+    # Actors take seconds to start, so one of the stores stands for all on Ray.
+    request.getfixturevalue("shared_ray" if old.name == "skipgram" else "no_ray")
+    closed = Timeline.open(old.path).slices[0]
+    vector = Timeline.open(old.path).vector("apple", closed)
+    old.assert_learns_as_before(old.path)
+    np.testing.assert_array_equal(Timeline.open(old.path).vector("apple", closed), vector)
+
+
+def test_the_skipgram_store_is_past_a_renewal_of_the_basis(tmp_path):
+    newest = max((OldStore("skipgram", tmp_path).path / "snapshots").iterdir())
+    assert max(ArrayFile(newest)["usage_bases"]) == 2
+
+
+def test_a_writer_that_commits_nothing_leaves_it_for_the_release_to_open(old):
+    with StoreWriter(old.path) as store:
+        stored = store.stored()
+        store.begin(stored, stored.settings, stored.watch)
+    assert version_of(old.path) == 1
+    old.assert_answers_as_before(old.path)
+
+
+def test_a_writer_may_be_killed_between_any_two_writes_of_the_upgrade(old, tmp_path, monkeypatch, no_ray):
+    """A copy of the folder, taken just before a write, is what a kill at that moment would leave."""
+    killed, last_contents = [], {}
+
+    def copying_first(write):
+        def call(*arguments, **options):
+            nonlocal last_contents
+            if (now := contents(old.path)) != last_contents:
+                last_contents = now
+                killed.append(shutil.copytree(old.path, tmp_path / f"killed-{len(killed)}"))
+            return write(*arguments, **options)
+
+        return call
+
+    with monkeypatch.context() as patch:
+        for name in ("fsync", "replace", "unlink"):
+            patch.setattr(os, name, copying_first(getattr(os, name)))
+        learn(old.sources, old.path, learners=1, keep_checkpoints=1)
+
+    assert {version_of(store) for store in killed} == {1, FORMAT_VERSION}
+    for store in killed:
+        assert Timeline.open(store).verify()["problems"] == []
+        if version_of(store) == 1:
+            old.assert_answers_as_before(store)
+        old.assert_learns_as_before(store)
+
+
+def test_an_upgraded_store_can_fall_back_to_its_old_checkpoint(tmp_path, no_ray, caplog):
+    old = OldStore("softmax", tmp_path)
+    learn(old.sources, old.path, checkpoint_seconds=3600)
+    older, newer = sorted((old.path / "checkpoints").iterdir())
+    assert (ArrayFile(older).version, ArrayFile(newer).version) == (1, FORMAT_VERSION)
+    newer.write_bytes(newer.read_bytes()[:-1])
+    old.assert_learns_as_before(old.path)
+    assert f"{newer} is damaged" in caplog.text

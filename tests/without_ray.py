@@ -1,0 +1,48 @@
+"""Whole runs with the real actors in this process, for tests that need too many runs to start Ray for each.
+
+A call runs at once, and its reference is its answer. As with Ray, arrays cross as read-only copies.
+"""
+
+import contextlib
+import pickle
+from types import SimpleNamespace
+
+from driftvec.daemon.training import session
+from driftvec.daemon.training.pipeline import Pipeline
+
+
+def _sent(value):
+    buffers = []
+    pickled = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    return pickle.loads(pickled, buffers=[bytes(buffer.raw()) for buffer in buffers])
+
+
+class _Handle:
+    def __init__(self, actor):
+        self._actor = actor
+
+    def __getattr__(self, name):
+        def call(*arguments):
+            if name == "__ray_call__":
+                function, *others = arguments
+                return function(self._actor, *others)
+            return _sent(getattr(self._actor, name)(*_sent(arguments)))
+
+        method = SimpleNamespace(remote=call, options=lambda **_: method)
+        return method
+
+
+class _Pipeline(Pipeline):
+    def _start(self, stage, kind, node_number, *arguments):
+        handle = _Handle(kind(*arguments))
+        self._actors.append((stage, handle))
+        return handle
+
+    def close(self):
+        pass
+
+
+def replace_ray(monkeypatch):
+    monkeypatch.setattr(session, "ray_for", lambda *_: contextlib.nullcontext())
+    monkeypatch.setattr(session, "Watchdog", lambda: SimpleNamespace(check=lambda: None, get=list))
+    monkeypatch.setattr(session, "Pipeline", _Pipeline)
