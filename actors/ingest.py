@@ -1,5 +1,6 @@
 """The ingest actor: the one owner of the map from words to rows."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -16,24 +17,30 @@ class Ingest:
     """Turns tokenised chunks into rounds of row ids, and keeps them for further passes."""
 
     def __init__(self, settings: Settings, watch: Collection[str] = ()) -> None:
+        """watch: words that are never evicted from the vocabulary."""
         self._settings = settings
         self._stop_words = Words.of(Tokenizer.of(settings).words(" ".join(settings.stop_words)))
         self._vocabulary = Vocabulary(settings.max_vocab, settings.count_half_life, frozenset(watch))
         self._alphabetic = np.zeros(settings.max_vocab, bool)
         self._buffer = SliceBuffer(settings.buffer_tokens, settings.max_vocab)
-        self._tokens = np.zeros(2, np.int64)
-        self._tokens_read = 0
+        self._tokens_in_all = self._tokens_in_slice = 0
+        self._tokens_read = 0  # since this actor started, for the monitoring
 
     def start_from(self, spellings: np.ndarray) -> None:
-        """Give the first rows to words, uint8 with spaces between them, whose vectors are known already."""
+        """Give the first rows to words whose vectors are known already.
+
+        spellings: uint8, the words in UTF-8 with spaces between them.
+        """
         self._vocabulary.start_from(Words.spelled(spellings.tobytes() + b" "), self._settings.min_count)
-        self._classify(np.arange(len(self._vocabulary.words)))
+        self._note_alphabetic(np.arange(len(self._vocabulary.words)))
 
     def admit(self, number: int, chunk: Chunk) -> Round:
+        """Count a chunk's words, give rows to the new ones, and return its text as round `number`."""
         rows, fresh = self._vocabulary.admit(Words.spelled(chunk.words.encode()), chunk.counts)
-        self._classify(fresh)
+        self._note_alphabetic(fresh)
         ids = rows.take(chunk.tokens)
-        self._tokens += len(ids)
+        self._tokens_in_all += len(ids)
+        self._tokens_in_slice += len(ids)
         self._tokens_read += len(ids)
         if self._settings.passes > 1:
             self._buffer.add(ids, chunk.bounds, fresh)
@@ -41,24 +48,25 @@ class Ingest:
 
     def buffered_rounds(self) -> int:
         """How many rounds one further pass over the open slice takes."""
-        return -(-len(self._buffer) // self._settings.round_tokens)
+        return math.ceil(len(self._buffer) / self._settings.round_tokens)
 
     def revisit(self, number: int, index: int) -> Round:
-        """One round of a further pass. It counts nothing."""
+        """One round of a further pass, which counts no word again. index: from 0 up to `buffered_rounds`."""
         ids, bounds = self._buffer.part(index, self.buffered_rounds())
         return self._round(number, ids, bounds, 0, np.zeros(0, np.int64))
 
     def tokens(self) -> list[int]:
-        """How many there have been in all, and in the open slice."""
-        return self._tokens.tolist()
+        """Two counts of tokens: those of the whole stream, and those of the open slice."""
+        return [self._tokens_in_all, self._tokens_in_slice]
 
     def lexicon(self, most: int | None = None) -> Lexicon:
+        """The words that have reached `min_count`, or only the `most` frequent of them."""
         return self._vocabulary.lexicon(self._settings.min_count, most)
 
     def close_slice(self) -> None:
         self._vocabulary.start_slice()
         self._buffer.clear()
-        self._tokens[1] = 0
+        self._tokens_in_slice = 0
 
     def statistics(self) -> Statistics:
         return {
@@ -69,20 +77,23 @@ class Ingest:
         }
 
     def state(self) -> State:
-        return self._vocabulary.state() | self._buffer.state() | {"tokens": self._tokens.copy()}
+        return self._vocabulary.state() | self._buffer.state() | {"tokens": np.array(self.tokens(), np.int64)}
 
     def restore(self, state: State) -> None:
         self._vocabulary.restore(state)
         self._buffer.restore(state)
-        self._tokens[:] = state["tokens"]
-        self._classify(np.arange(len(self._vocabulary.words)))
+        self._tokens_in_all, self._tokens_in_slice = state["tokens"].tolist()
+        self._note_alphabetic(np.arange(len(self._vocabulary.words)))
 
-    def _classify(self, rows: np.ndarray) -> None:
+    def _note_alphabetic(self, rows: np.ndarray) -> None:
         self._alphabetic[rows] = self._vocabulary.words.take(rows).are_alphabetic()
 
-    def _round(self, number: int, ids: np.ndarray, bounds: np.ndarray, new: int, fresh: np.ndarray) -> Round:
+    def _round(
+        self, number: int, ids: np.ndarray, bounds: np.ndarray, new_tokens: int, fresh: np.ndarray
+    ) -> Round:
         vocabulary = self._vocabulary
+        # The graphs take only words of letters, and no stop word, whether found by frequency or given.
         is_node = self._alphabetic[: len(vocabulary.words)].copy()
         is_node[vocabulary.frequent_rows()] = False
         is_node[vocabulary.words.among(self._stop_words)] = False
-        return Round(number, ids, bounds, new, fresh, vocabulary.decayed.copy(), is_node)
+        return Round(number, ids, bounds, new_tokens, fresh, vocabulary.decayed.copy(), is_node)

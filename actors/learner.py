@@ -1,4 +1,4 @@
-"""The learner actor."""
+"""The learner actor: it learns blocks of samples on the rows that the shards have lent it."""
 
 from collections import ChainMap
 from typing import Any
@@ -24,9 +24,13 @@ class Learner:
         self._loss = self._weight = 0.0
 
     def hold(self, columns: dict[int, Any], outputs: Bundle, rate: float, *inputs: Bundle) -> None:
-        """inputs: those of every group, if the samples are bags."""
-        every = ChainMap(*inputs)
-        in_order = [every[group] for group in sorted(every)]
+        """Start a round by taking some output groups, which stay here until `release`.
+
+        columns, outputs: the samples and the lent rows of each of those groups.
+        inputs: the bundles of all input groups if the samples are bags, and otherwise none.
+        """
+        inputs_by_group = ChainMap(*inputs)
+        in_order = [inputs_by_group[group] for group in sorted(inputs_by_group)]
         for group, rows in outputs.items():
             writable = Rows(aligned_copy(rows.vectors), rows.squares.copy())
             self._lessons[group] = self._objective.begin(columns[group], writable, rate, in_order)
@@ -35,16 +39,21 @@ class Learner:
         """Learn the blocks where input group g meets the held output group g - step. Returns the new rows."""
         learned = {}
         for group, rows in inputs.items():
-            learned[group], loss, weight = self._lessons[(group - step) % self._groups].train(group, rows)
-            self._loss, self._weight = self._loss + loss, self._weight + weight
-            self._blocks += bool(weight)
+            lesson = self._lessons[(group - step) % self._groups]
+            learned[group], loss, weight = lesson.train(group, rows)
+            self._loss += loss
+            self._weight += weight
+            if weight:
+                self._blocks += 1
         return learned
 
     def release(self, groups: range) -> Bundle:
+        """End the round of some output groups, and return their new rows."""
         return {group: self._lessons.pop(group).outputs for group in groups}
 
     def statistics(self) -> Statistics:
         return {"loss_total": self._loss, "loss_samples_total": self._weight}
 
     def blocks_learned(self) -> int:
+        """How many blocks this learner has learned, leaving out the empty ones."""
         return self._blocks

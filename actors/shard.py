@@ -1,5 +1,6 @@
-"""The shard actor: the parameter server."""
+"""The shard actor: the parameter server, which keeps the vectors and lends them to the learners."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -22,23 +23,24 @@ from .shared.vectors import Offset, centre
 
 # Where an accumulator starts, and the floor of its decay.
 _LEAST_SQUARE = 1e-3
-_BLOCK = 1000  # rows that stay in the cache
+_CACHED_ROWS = 1000  # rows that are summed at a time, which are few enough to stay in the processor's cache
 # Half-lives of the accumulators, as multiples of `step_half_life`. The output vectors are the frame that
 # keeps slices comparable, so they forget more slowly.
 _MEMORY = {INPUT: 1, OUTPUT: 10}
-# Given vectors move as slowly as a common word does.
+# The accumulator of a vector from `--init-vectors`. It then moves as slowly as a common word does.
 _GIVEN_SQUARE = 100.0
 
 
 class Shard:
-    """Some groups of the named tables. Row r is at place r // P of group r mod P.
+    """Holds some groups of the input table and of the output table.
 
-    A checkpoint holds a state for each group, so any number of shards can load it.
+    With P groups, row r is at place r // P of group r mod P. A checkpoint holds a state for each group, so
+    any number of shards can load it.
     """
 
     def __init__(self, settings: Settings, groups: Iterable[int]) -> None:
         self._settings = settings
-        size = -(-settings.max_vocab // settings.groups)
+        size = math.ceil(settings.max_vocab / settings.groups)
         self._tables = {
             group: {
                 name: Rows(aligned_zeros(size, settings.dim), np.zeros(size, np.float32))
@@ -46,12 +48,13 @@ class Shard:
             }
             for group in groups
         }
-        self._used = dict.fromkeys(self._tables, 0)
+        self._used = dict.fromkeys(self._tables, 0)  # by group: how many of its rows have a word
 
     def start_from(self, group: int, vectors: np.ndarray) -> None:
-        """vectors: float32 (words, dim), for the group's first rows."""
+        """Set the group's first input rows to vectors that are known already, float32 (words, dim)."""
         table, used = self._tables[group][INPUT], len(vectors)
-        table.vectors[:used, : self._settings.dim], table.squares[:used] = vectors, _GIVEN_SQUARE
+        table.vectors[:used, : self._settings.dim] = vectors
+        table.squares[:used] = _GIVEN_SQUARE
         self._used[group] = used
 
     def pull(self, plans: list[Plan]) -> tuple[Bundle, Bundle]:
@@ -97,31 +100,38 @@ class Shard:
         return [self._tables[group][name].vectors for name in names]
 
     def offset(self, group: int, lexicon: Lexicon) -> Offset:
+        """This group's part in the centring of a lexicon's vectors: see `shared.vectors`."""
         groups, dim = self._settings.groups, self._settings.dim
         own = np.flatnonzero(lexicon.rows % groups == group)
         tables = [table[:, :dim] for table in self._shown(group)]
         return Offset.of(tables, lexicon.rows[own] // groups, lexicon.recent[own])
 
     def vectors(self, group: int, lexicon: Lexicon, stretch: slice, *offsets: Offset) -> np.ndarray:
-        """float32 (words, dim), centred, for the group's words in a stretch of the lexicon."""
-        groups, dim, rows = self._settings.groups, self._settings.dim, lexicon.rows[stretch]
-        rows, middle = rows[rows % groups == group] // groups, centre(group, offsets)
-        vectors, (first, *others) = np.empty((len(rows), dim), np.float32), self._shown(group)
-        for start in range(0, len(rows), _BLOCK):
-            own = rows[start : start + _BLOCK]
-            block = sum((table.take(own, axis=0) for table in others), first.take(own, axis=0))
-            np.subtract(block[:, :dim], middle, out=vectors[start : start + _BLOCK])
+        """float32 (words, dim): the centred vectors of the group's words in a stretch of the lexicon.
+
+        offsets: what `offset` returns for every group. They are separate arguments so that Ray fetches them.
+        """
+        groups, dim = self._settings.groups, self._settings.dim
+        rows = lexicon.rows[stretch]
+        rows = rows[rows % groups == group] // groups
+        middle = centre(group, offsets)
+        first_table, *other_tables = self._shown(group)
+        vectors = np.empty((len(rows), dim), np.float32)
+        for start in range(0, len(rows), _CACHED_ROWS):
+            some_rows = rows[start : start + _CACHED_ROWS]
+            sums = first_table.take(some_rows, axis=0)
+            for table in other_tables:
+                sums += table.take(some_rows, axis=0)
+            np.subtract(sums[:, :dim], middle, out=vectors[start : start + _CACHED_ROWS])
         return vectors
 
     def state(self, group: int, name: str) -> State:
-        """Views, which Ray copies before the next call can change them."""
+        """One group of the named table. The arrays are views, which Ray copies before the next call runs."""
         table, used = self._tables[group][name], self._used[group]
         return {"vectors": table.vectors[:used], "squares": table.squares[:used]}
 
     def restore(self, group: int, name: str, state: State) -> None:
         table, used = self._tables[group][name], len(state["squares"])
-        table.vectors[:used], table.squares[:used], self._used[group] = (
-            state["vectors"],
-            state["squares"],
-            used,
-        )
+        table.vectors[:used] = state["vectors"]
+        table.squares[:used] = state["squares"]
+        self._used[group] = used

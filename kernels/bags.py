@@ -1,6 +1,9 @@
-"""The mean of a bag of input rows answers a list of yes-or-no questions, one for each output row.
+"""The SGD kernel for CBOW with either objective, and for skip-gram with hierarchical softmax.
 
-That is CBOW with either objective and, with bags of one word, skip-gram with hierarchical softmax.
+All three learn samples of one form. A *bag* is some input rows: a window's words for CBOW, or a single word
+for skip-gram. The bag's mean vector answers the yes-or-no questions of a *path*. Each question is a *step*,
+which names an output row and the right answer. With hierarchical softmax, the steps are the turns on the way
+to a word's leaf. With negative sampling, they are the true word (yes) and the noise words (no).
 """
 
 import math
@@ -8,8 +11,9 @@ import math
 import numpy as np
 from numba import njit
 
+from .ragged import Ragged
 from .simd import (
-    LANES,
+    PART_FLOATS,
     Width,
     add_scaled,
     load,
@@ -27,33 +31,51 @@ from .tables import aligned_zeros
 
 
 def train_bags(
+    *,
     inputs: np.ndarray,
     input_squares: np.ndarray,
     outputs: np.ndarray,
     output_squares: np.ndarray,
-    bags: tuple[np.ndarray, np.ndarray],
-    paths: tuple[np.ndarray, np.ndarray],
+    bags: Ragged,
+    paths: Ragged,
     path_of: np.ndarray,
     weights: np.ndarray,
-    own: range,
+    movable: range,
     rate: float,
     dim: int,
 ) -> tuple[float, float]:
-    """Update both tables in place by AdaGrad, one sample after another. The tables are as in `train_pairs`.
+    """Update both tables in place by AdaGrad, one sample after another.
 
-    bags: int64 (samples + 1,), where each bag starts, and int32 rows of `inputs`. No bag is empty.
-    paths: int64 (paths + 1,), where each path starts, and int32 steps: twice a row of `outputs`, plus 1 for
-        yes.
-    path_of: int32 (samples,). weights: float32 (samples,); a negative one takes a sample's gradient back.
-    own: the input rows that may move. The outputs move by the share of the bag that is among them, so the
+    inputs, outputs: float32 (rows, width), with zeros past column `dim`; width is a multiple of 16.
+    input_squares, output_squares: float32 (rows,), positive: each row's AdaGrad accumulator.
+    bags: for each sample, its rows of `inputs`. No bag is empty.
+    paths: for each path, its steps. A step is twice a row of `outputs`, plus 1 if the answer is yes.
+    path_of: int32 (samples,), the number of each sample's path.
+    weights: float32 (samples,). A negative weight takes a sample's gradient back.
+    movable: the input rows that may move. The outputs move by the share of the bag that is among them, so the
         calls for all input groups add up to one whole step. If it is empty, the outputs take a whole step.
+    rate: AdaGrad's learning rate. dim: the length of a vector without its padding.
 
     Returns the weighted loss of every `LOSS_STRIDE`-th sample, and the total weight of those samples.
     """
-    tables = inputs, input_squares, outputs, output_squares
-    rates = np.float32(rate), np.float32(1 / dim)
-    scratch = aligned_zeros(LANES + 2, LANES), width_marker(inputs.shape[1])
-    return _train(*tables, *bags, *paths, path_of, weights, own.start, own.stop, *rates, *scratch)
+    return _train(
+        inputs=inputs,
+        input_squares=input_squares,
+        outputs=outputs,
+        output_squares=output_squares,
+        bag_starts=bags.starts,
+        members=bags.items,
+        path_starts=paths.starts,
+        steps=paths.items,
+        path_of=path_of,
+        weights=weights,
+        movable_start=movable.start,
+        movable_stop=movable.stop,
+        rate=np.float32(rate),
+        per_dim=np.float32(1 / dim),
+        scratch=aligned_zeros(PART_FLOATS + 2, PART_FLOATS),
+        width=width_marker(inputs.shape[1]),
+    )
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -68,52 +90,63 @@ def _train(
     steps: np.ndarray,
     path_of: np.ndarray,
     weights: np.ndarray,
-    first: int,
-    end: int,
+    movable_start: int,
+    movable_stop: int,
     rate: np.float32,
     per_dim: np.float32,
-    lanes: np.ndarray,
+    scratch: np.ndarray,
     width: Width,
 ) -> tuple[float, float]:
-    scores, chances = LANES, LANES + 1  # rows of `lanes`, after one partial dot product for each step
+    """The loop of `train_bags`, with its `bags`, `paths` and `movable` each given as two arguments.
+
+    per_dim: 1 / dim. An accumulator grows by the mean square of its row's gradient.
+    scratch: float32 (18, 16). Steps are taken 16 at a time, and the first 16 rows hold their partial dot
+        products. The last two rows hold their scores and their predicted chances.
+    width: that of `inputs` and `outputs`, as `simd` describes.
+    """
+    scores, chances = PART_FLOATS, PART_FLOATS + 1  # rows of `scratch`
     loss = counted = 0.0
     for sample in range(len(weights)):
         ahead = min(sample + 1, len(weights) - 1)
         for member in range(bag_starts[ahead], bag_starts[ahead + 1]):
             prefetch(inputs, members[np.uint64(member)], width)
 
+        # 1. Average the bag. Skip it if some input rows may move, but none of them is in it.
         low, high = bag_starts[sample], bag_starts[sample + 1]
-        owned = 0
+        movable = 0
         for member in range(low, high):
-            owned += (first <= members[np.uint64(member)]) & (members[np.uint64(member)] < end)
-        if first < end and not owned:
+            candidate = members[np.uint64(member)]
+            movable += (movable_start <= candidate) & (candidate < movable_stop)
+        if movable_start < movable_stop and not movable:
             continue
         hidden = load(inputs, members[low], width)
         for member in range(low + 1, high):
             hidden = add_scaled(hidden, 1.0, load(inputs, members[np.uint64(member)], width))
-        part = np.float32(1) / np.float32(high - low)
-        hidden = scale(part, hidden)
-        share = np.float32(owned) * part if owned else np.float32(1)
+        per_member = np.float32(1) / np.float32(high - low)
+        hidden = scale(per_member, hidden)
+        share = np.float32(movable) * per_member if movable else np.float32(1)
         square, weight = total(partial_dot(hidden, hidden)) * per_dim, weights[sample]
         is_watched = sample % LOSS_STRIDE == 0
-        counted += is_watched * weight * share
+        if is_watched:
+            counted += weight * share
 
+        # 2. Move the output row of each step, and sum the gradient of the mean.
         gradient = scale(0.0, hidden)
         next_start, next_stop = path_starts[path_of[ahead]], path_starts[path_of[ahead] + 1]
         stop = path_starts[path_of[sample] + 1]
-        for start in range(path_starts[path_of[sample]], stop, LANES):
-            count = min(LANES, stop - start)
+        for start in range(path_starts[path_of[sample]], stop, PART_FLOATS):
+            count = min(PART_FLOATS, stop - start)
             for n in range(count):
-                store(lanes, n, partial_dot(hidden, load(outputs, steps[np.uint64(start + n)] >> 1, width)))
-            dots = row_sums(lanes, 0)
-            store(lanes, scores, dots)
-            store(lanes, chances, sigmoid(dots))
+                store(scratch, n, partial_dot(hidden, load(outputs, steps[np.uint64(start + n)] >> 1, width)))
+            dots = row_sums(scratch, 0)
+            store(scratch, scores, dots)
+            store(scratch, chances, sigmoid(dots))
             for n in range(count):
                 if next_start + n < next_stop:
                     prefetch(outputs, steps[np.uint64(next_start + n)] >> 1, width)
                 step = steps[np.uint64(start + n)]
                 row = np.uint32(step >> 1)
-                error = weight * (np.float32(step & 1) - lanes[chances, n])
+                error = weight * (np.float32(step & 1) - scratch[chances, n])
                 output = load(outputs, row, width)
                 gradient = add_scaled(gradient, error, output)
                 error *= share
@@ -121,13 +154,14 @@ def _train(
                 store(outputs, row, add_scaled(output, rate * error / np.sqrt(output_squares[row]), hidden))
             if is_watched:
                 for n in range(count):
-                    score = lanes[scores, n] * (1 - 2 * (steps[start + n] & 1))
+                    score = scratch[scores, n] * (1 - 2 * (steps[start + n] & 1))
                     loss += weight * share * (max(score, 0.0) + math.log1p(math.exp(-abs(score))))
 
+        # 3. Move the input rows along that gradient.
         square = total(partial_dot(gradient, gradient)) * per_dim
         for member in range(low, high):
             row = np.uint32(members[np.uint64(member)])
-            if first <= row < end:
+            if movable_start <= row < movable_stop:
                 input_squares[row] += square
                 step_size = rate / np.sqrt(input_squares[row])
                 store(inputs, row, add_scaled(load(inputs, row, width), step_size, gradient))

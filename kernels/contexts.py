@@ -1,13 +1,18 @@
-"""Sums over the words around each token."""
+"""Sums over the words around each token: the contexts of the drift test, and the weights of a WCFA tree.
+
+A *basis* is a frozen set of word vectors. Contexts are measured in several bases at once, and each of those
+is in a numbered *slot*.
+"""
 
 import math
 
 import numpy as np
 from numba import njit
 
+from .repeats import DOCUMENT, ROW, TOKEN
 from .simd import (
-    LANES,
     NARROW,
+    PART_FLOATS,
     Width,
     add_scaled,
     load,
@@ -28,6 +33,14 @@ BASIS, CONTEXT = TOPIC + GRAMMAR, TOPIC + 2 * GRAMMAR
 WINDOW = 10
 TOPIC_LENGTH, GRAMMAR_LENGTH = math.sqrt(2 / 3), math.sqrt(1 / 6)
 
+# The columns of `scalars`, which has these numbers for each word and slot. The drift test estimates its
+# degrees of freedom from the dot product of each of a word's contexts with the one before.
+CONTEXTS_SEEN = 0  # how many contexts the word has had, counted only up to 2
+LAST_PRODUCT = 1  # the dot product of its last two contexts
+SQUARED_CHANGES = 2  # the sum of the squared changes from each such product to the next
+CHANGE_COUNT = 3  # how many changes are in that sum
+SCALARS = 4
+
 # A use may reach any word of its document, so words are fetched about a document ahead.
 _DOCUMENT_USES = 400
 _TOPIC_WIDTH, _CONTEXT_WIDTH = width_marker(TOPIC), width_marker(CONTEXT)
@@ -37,13 +50,14 @@ _TOPIC_WIDTH, _CONTEXT_WIDTH = width_marker(TOPIC), width_marker(CONTEXT)
 def window_means(
     ids: np.ndarray, bounds: np.ndarray, values: np.ndarray, window: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the sum over its tokens of their neighbours' mean value, and how many tokens it has.
+    """Give each token the mean value of its neighbours, and sum those means for each row.
 
-    A neighbour at distance d has the weight 1 / d.
+    A neighbour at distance d, up to `window`, has the weight 1 / d. A token without one has its own value.
 
-    ids: int32 (tokens,), -1 for a word without a row. bounds: int64 (documents + 1,). values: float64
-        (rows,).
-    A token without neighbours has its own value.
+    ids: int32 (tokens,), each token's row, or -1 for a word without one.
+    bounds: int64 (documents + 1,), of `ids`.
+    values: float64 (rows,).
+    Returns two float64 (rows,): each row's sum, and how many tokens it has.
     """
     sums, seen = np.zeros(len(values)), np.zeros(len(values))
     nearness = np.zeros(2 * window + 1)
@@ -68,19 +82,25 @@ def window_means(
 def fill_basis(
     topics: np.ndarray,
     grammars: np.ndarray,
-    lane: int,
+    slot: int,
     keys: np.ndarray,
     lengths: np.ndarray,
     places: np.ndarray,
     known: np.ndarray,
 ) -> None:
-    """Fill a lane of `topics`, float32 (words, lanes, TOPIC), and of `grammars`, (words, lanes, GRAMMAR).
+    """Write the vectors that some words have in one basis into one slot of `topics` and `grammars`.
 
-    A word with a place in `known`, int8 (n, BASIS), gets that row over 127. Any other gets the bits of its
-    key as signs, in a topic of its length, float32 (words,), and a grammar of length 1.
+    A word that the basis knows gets its row of `known`, divided by 127. Any other gets a random direction,
+    whose signs are the bits of its key.
+
+    topics: float32 (words, slots, TOPIC). grammars: float32 (words, slots, GRAMMAR).
+    keys: uint64 (words,), the hashes of the words' spellings.
+    lengths: float32 (words,), the length of a word's topic if it is random. A random grammar has length 1.
+    places: int64 (words,), each word's row in `known`, or -1.
+    known: int8 (known words, BASIS), the vectors of the basis.
     """
     for word in range(len(keys)):
-        topic, grammar = topics[word, lane], grammars[word, lane]
+        topic, grammar = topics[word, slot], grammars[word, slot]
         if places[word] >= 0:
             source = known[places[word]]
             for column in range(TOPIC):
@@ -110,32 +130,38 @@ def add_contexts(
     grammars_width: Width,
     sums_width: Width,
 ) -> None:
-    """Add each of `repeats.first_uses` to its word's statistics, in each lane's basis.
+    """Add the context of each use of a word to that word's statistics, in the basis of each slot.
 
     A word's context in a document is summed over its tokens there. A neighbour at distance d adds its topic
     over the root of d. Each of the three parts is then scaled to a fixed length, and the whole has length 1.
 
+    tokens: int32 (tokens,), rows of `topics` and `grammars`. bounds: int64 (documents + 1,), of `tokens`.
+    uses, following: as `repeats.first_uses` returns them.
     topics, grammars: as `fill_basis` leaves them, with a last row that stands for a document's edge.
-    sums: float32 (rows, lanes * CONTEXT), of the contexts. previous: int8, the last context times 127.
-    scalars: float32 (rows, lanes, 4): the contexts so far, up to 2; the product of the last two contexts; the
-        sum of the squared changes in that product; and how many changes that sum has.
+    sums: float32 (rows, slots * CONTEXT), the sum of each word's contexts. It is updated.
+    previous: int8 (rows, slots * CONTEXT), each word's last context times 127. It is updated.
+    scalars: float32 (rows, slots, SCALARS), with the columns named above. It is updated.
+    topics_width, grammars_width, sums_width: the `simd.Width` of a row of that table, with all its slots.
     """
-    lanes, edge = scalars.shape[1], len(grammars) - 1
-    topic, sides = np.empty((lanes, TOPIC), np.float32), np.empty((2 * lanes, GRAMMAR), np.float32)
+    slots, edge = scalars.shape[1], len(grammars) - 1
+    topic, sides = np.empty((slots, TOPIC), np.float32), np.empty((2 * slots, GRAMMAR), np.float32)
     context = np.empty(CONTEXT, np.float32)
     nearness = np.zeros(2 * WINDOW + 1, np.float32)
     for distance in range(1, WINDOW + 1):
         nearness[WINDOW - distance] = nearness[WINDOW + distance] = distance**-0.5
     for use in range(len(uses)):
-        soon, later = uses[min(use + 6, len(uses) - 1), 2], uses[min(use + _DOCUMENT_USES, len(uses) - 1), 0]
+        soon = uses[min(use + 6, len(uses) - 1), ROW]
+        later = uses[min(use + _DOCUMENT_USES, len(uses) - 1), TOKEN]
         prefetch(sums, soon, sums_width)
         prefetch(previous, soon, sums_width)
-        prefetch(scalars, soon * lanes * 4 // LANES, NARROW)
-        prefetch(scalars, soon * lanes * 4 // LANES + 1, NARROW)
+        prefetch(scalars, soon * slots * SCALARS // PART_FLOATS, NARROW)
+        prefetch(scalars, soon * slots * SCALARS // PART_FLOATS + 1, NARROW)
         prefetch(topics, tokens[later], topics_width)
         prefetch(grammars, tokens[later], grammars_width)
-        token, row = np.int64(uses[use, 0]), uses[use, 2]
-        start, end = bounds[uses[use, 1]], bounds[uses[use, 1] + 1]
+
+        # 1. Sum the neighbours of the word's tokens in this document, in all slots at once.
+        token, row = np.int64(uses[use, TOKEN]), uses[use, ROW]
+        start, end = bounds[uses[use, DOCUMENT]], bounds[uses[use, DOCUMENT] + 1]
         window = scale(0.0, load(topics, edge, topics_width))
         left = right = scale(0.0, load(grammars, edge, grammars_width))
         while token >= 0:
@@ -157,22 +183,26 @@ def add_contexts(
         store(topic, 0, window)
         store(sides, 0, left)
         store(sides, 1, right)
-        for lane in range(lanes):
-            part = load(topic, lane, _TOPIC_WIDTH)
+
+        # 2. In each slot, scale the three parts into a context, and add that to the word's statistics.
+        for slot in range(slots):
+            part = load(topic, slot, _TOPIC_WIDTH)
             size = np.sqrt(total(partial_dot(part, part)) + np.float32(1e-20))
             store(context, 0, scale(np.float32(TOPIC_LENGTH) / size, part))
             for side in range(2):
-                beside = load(sides, side * lanes + lane, NARROW)
+                beside = load(sides, side * slots + slot, NARROW)
                 size = np.sqrt(total(partial_dot(beside, beside)) + np.float32(1e-20))
-                store(context, TOPIC // LANES + side, scale(np.float32(GRAMMAR_LENGTH) / size, beside))
-            whole, place = load(context, 0, _CONTEXT_WIDTH), row * lanes + lane
+                store(context, TOPIC // PART_FLOATS + side, scale(np.float32(GRAMMAR_LENGTH) / size, beside))
+            whole, place = load(context, 0, _CONTEXT_WIDTH), row * slots + slot
             store(sums, place, add_scaled(load(sums, place, _CONTEXT_WIDTH), 1.0, whole))
-            product = total(partial_dot(whole, load_bytes(previous, place, _CONTEXT_WIDTH))) * np.float32(
-                1 / 127
-            )
+            before = load_bytes(previous, place, _CONTEXT_WIDTH)
+            product = total(partial_dot(whole, before)) * np.float32(1 / 127)
             store_bytes(previous, place, scale(127.0, whole))
-            seen = scalars[row, lane, 0]
-            is_third = np.float32(seen == 2)
-            scalars[row, lane, 2] += is_third * (product - scalars[row, lane, 1]) ** 2
-            scalars[row, lane, 3] += is_third
-            scalars[row, lane, 0], scalars[row, lane, 1] = min(seen + np.float32(1), np.float32(2)), product
+            # A product takes two contexts, so there is a change in it only from the third context on.
+            seen = scalars[row, slot, CONTEXTS_SEEN]
+            has_change = np.float32(seen == 2)
+            change = product - scalars[row, slot, LAST_PRODUCT]
+            scalars[row, slot, SQUARED_CHANGES] += has_change * change**2
+            scalars[row, slot, CHANGE_COUNT] += has_change
+            scalars[row, slot, CONTEXTS_SEEN] = min(seen + np.float32(1), np.float32(2))
+            scalars[row, slot, LAST_PRODUCT] = product

@@ -9,7 +9,7 @@ from numba import njit
 from .randomness import bits, uniform
 from .simd import NARROW, prefetch
 
-_KEYS_IN_LINE = 8  # of the cache
+_KEYS_IN_LINE = 8  # how many keys fit in one line of the cache
 
 
 def ends(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -19,7 +19,7 @@ def ends(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @njit(cache=True, nogil=True)
 def degrees(keys: np.ndarray, rows: int) -> np.ndarray:
-    """int32 (rows,): how many neighbours each row has."""
+    """int32 (rows,): how many neighbours each row has in the graph with these keys."""
     counts = np.zeros(rows, np.int32)
     for key in keys:
         counts[key >> 32] += 1
@@ -55,9 +55,12 @@ def cooccurrences(ids: np.ndarray, bounds: np.ndarray, is_node: np.ndarray, wind
 
 @njit(cache=True, nogil=True)
 def counted(keys: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct keys, sorted, at the front of their array, and how often each was there.
+    """Count equal keys. Returns the distinct ones, sorted, and int64: how often each was there.
 
     It is a counting sort by the higher row and then by the lower, several times faster than comparing.
+
+    keys: int64, in any order. It is overwritten, and the result is a view of its front.
+    rows: a number greater than every row in the keys.
     """
     by_low, by_high = np.zeros(rows + 1, np.uint32), np.zeros(rows + 1, np.uint32)
     for key in keys:
@@ -67,6 +70,7 @@ def counted(keys: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
         by_low[row + 1] += by_low[row]
         by_high[row + 1] += by_high[row]
     weights = np.empty(len(keys), np.int64)
+    # The keys go into `weights` by their higher row, and back by their lower.
     for source, target, filled, shift in ((keys, weights, by_high, 0), (weights, keys, by_low, 32)):
         for key in source:
             row = np.uint32(key >> shift)
@@ -74,7 +78,9 @@ def counted(keys: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
             filled[row] += 1
     end, last, run = 0, -1, 0
     for key in keys:
-        end, run = end + (key != last), run * (key == last) + 1
+        # A new key takes the next place and starts a run. Arithmetic, because a branch would be mispredicted.
+        end += key != last
+        run = run * (key == last) + 1
         keys[np.uint64(end - 1)] = last = key
         weights[np.uint64(end - 1)] = run
     return keys[:end], weights[:end]
@@ -82,11 +88,15 @@ def counted(keys: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 @njit(cache=True, nogil=True)
 def weights_of(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """int64: the graph's weight for each of the sorted keys that are wanted, or 0."""
+    """int64 (wanted,): the weight that each wanted edge has in a graph, or 0 if it is not there.
+
+    keys, weights: the graph. wanted: int64, sorted keys.
+    """
     found, at, last = np.zeros(len(wanted), np.int64), 0, len(keys) - 1
     if last < 0:
         return found
     for place, key in enumerate(wanted):
+        # Skip whole lines of the cache, and then count the keys in the last that are not past this one.
         while at + _KEYS_IN_LINE <= last and keys[np.uint64(at + _KEYS_IN_LINE)] <= key:
             at += _KEYS_IN_LINE
             prefetch(keys, at // _KEYS_IN_LINE + 64, NARROW)
@@ -105,7 +115,7 @@ def weights_of(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.
 def union(
     keys: np.ndarray, weights: np.ndarray, other_keys: np.ndarray, other_weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The edges of both graphs, with the weights of shared edges added."""
+    """The keys and weights of the edges that are in either of two graphs. Shared edges add their weights."""
     all_keys = np.empty(len(keys) + len(other_keys), np.int64)
     all_weights = np.zeros(len(all_keys), np.int64)
     left = right = end = 0
@@ -128,10 +138,12 @@ def sample_neighbours(
 ) -> np.ndarray:
     """Draw each target's neighbours in proportion to edge weight over neighbour degree (GDWE equation 2).
 
-    degree: int32 (rows,), from `degrees`. targets: int64 (n,), distinct rows that have a neighbour.
-    Returns int32 (n, count).
+    keys, weights: the graph. degree: int32 (rows,), its `degrees`.
+    targets: int64 (n,), distinct rows that have a neighbour.
+    count: the draws for each target. key: that of the random stream.
+    Returns int32 (n, count), rows.
     """
-    # Only the targets get a list of neighbours. All other rows write to one spare place, the first.
+    # 1. List the neighbours of the targets. All other rows write to one spare place, the first.
     filled, is_target = np.zeros(len(degree), np.uint32), np.zeros(len(degree), np.uint8)
     size = 1
     for row in targets:
@@ -143,6 +155,7 @@ def sample_neighbours(
             neighbours[filled[row]], running[filled[row]] = other, weights[edge]
             filled[row] += is_target[row]
 
+    # 2. Turn each list's weights into running sums of the odds, and draw from it by binary search.
     drawn = np.empty((len(targets), count), np.int32)
     for index in range(len(targets)):
         end = np.int64(filled[targets[index]])

@@ -10,11 +10,15 @@ def join_phrases(
 ) -> tuple[np.ndarray, np.ndarray]:
     """From left to right, replace the longest phrase that starts at each token.
 
-    The phrases are a trie. Node p is the start of a phrase with part p. The next nodes, numbered on from
-    those, are the places in `branches`, int64 and sorted, which holds `node << 32 | part` for each step.
+    The phrases are a trie. A *part* is the number of a word that is in some phrase. Node p stands for the
+    word with part p at the start of a phrase. The further nodes are numbered on from those, one for each
+    branch, in the order of `branches`.
 
-    tokens: int32 (tokens,), places in `parts`, int64 (words,), which is -1 for a word of no phrase.
-    is_end: bool (nodes,). Returns the tokens, with `len(parts) + node` for a phrase, and their bounds.
+    tokens: int32 (tokens,), places in `parts`. bounds: int64 (documents + 1,), of `tokens`.
+    parts: int64 (words,), each word's part, or -1 for a word of no phrase.
+    branches: int64, sorted. `node << 32 | part` says that the word with that part may follow that node.
+    is_end: bool (nodes,), the nodes at which a whole phrase ends.
+    Returns the new tokens, with `len(parts) + node` for a phrase, and their bounds.
     """
     joined, joined_bounds = np.empty_like(tokens), np.zeros(len(bounds), np.int64)
     first_branch, count = len(is_end) - len(branches), 0

@@ -67,6 +67,7 @@ def number_pieces(
             numbers[pieces] = slots[slot] - 1
             pieces += 1
 
+            # A hash table that is a third full is replaced by one of four times its size.
             if 3 * distinct > len(slots):
                 slots = np.zeros(4 * len(slots), np.int32)
                 for other in range(distinct):
@@ -84,7 +85,9 @@ def expand_pieces(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Replace piece p by its words, `words[starts[p] : starts[p + 1]]`, of which there may be none.
 
-    words: int32. The others are int64. Returns the words in order, and the documents' bounds.
+    numbers: int64, the text as numbers of pieces. bounds: int64 (documents + 1,), of `numbers`.
+    words: int32, the words of all distinct pieces. starts: int64 (distinct pieces + 1,), their bounds.
+    Returns the text as int32 words, and the documents' bounds in it.
     """
     total = 0
     for piece in numbers:

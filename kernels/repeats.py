@@ -1,4 +1,7 @@
-"""Passages by their hashes: which uses of a word are news, and which to keep as examples."""
+"""Find the uses of words that are no copy of recent text, and keep some of them as examples.
+
+A *use* is a word's first token in a document. Its *passage* is the words around it, and is known by a hash.
+"""
 
 import numpy as np
 from numba import njit
@@ -7,7 +10,10 @@ from .randomness import bits
 
 _REACH = 4  # of a passage, on each side of its word
 _MOST_TOKENS = 5  # of one word in one document
-NEWEST_ONE_IN = 16
+NEWEST_ONE_IN = 16  # the memory of passages has one entry for the newest, for this many of the others
+
+TOKEN, DOCUMENT, ROW = 0, 1, 2  # the columns of `uses`
+DOCUMENTS, CONTEXTS = 0, 1  # the columns of `counts`
 
 
 @njit(cache=True, nogil=True)
@@ -21,19 +27,27 @@ def first_uses(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Find each word's first use in each document, unless it has been seen in that passage before.
 
-    tokens: int32 (tokens,), places in `keys` and in `rows`, which is -1 for a word that is not ours.
-    seen: uint32 (parts, a power of two and a sixteenth more), in which row r uses part r mod parts. An entry
-        is 24 bits of a passage's hash and 8 bits of credit, which a repeat raises and a collision lowers. So
-        a flood is remembered for as long as it goes on. The sixteenth has the newest passages, without
-        credit, so that a new flood is noticed though an old one holds its entry.
-    counts: int64 (rows, 2): the documents that have each word, and those of them that are returned.
+    tokens: int32 (tokens,), places in `rows` and `keys`. bounds: int64 (documents + 1,), of `tokens`.
+    rows: int32 (words,), each word's row in `counts`, or -1 for a word to leave out.
+    keys: uint64 (words,), the hashes of the words' spellings.
+    seen: uint32 (parts, a power of two and a sixteenth more), the memory of passages. It is updated.
+        Row r uses part r mod parts. An entry is 24 bits of a passage's hash and 8 bits of credit, which a
+        repeat raises and a collision lowers. So a flood of copies is remembered for as long as it goes on.
+        The last sixteenth has the newest passages, without credit, so that a new flood is noticed even if
+        an old one holds its entry.
+    counts: int64 (rows, 2), the documents that have each word, and how many of those gave a use that is
+        returned. It is updated.
 
-    Returns int32 (uses, 3), each use's token, document and row; the passages' hashes; and int32 (tokens,),
-    the next token of the same word in the document, or -1.
+    Returns three arrays:
+    - int32 (uses, 3): each use's token, document and row.
+    - uint64 (uses,): the hash of each use's passage.
+    - int32 (tokens,): the next token of the same word in the document, or -1.
     """
     uses, hashes = np.empty((len(tokens) + 1, 3), np.int32), np.empty(len(tokens) + 1, np.uint64)
     following, running = np.empty(len(tokens), np.int32), np.zeros(len(tokens) + 1, np.uint64)
     last, times = np.full(len(keys), -1, np.int32), np.zeros(len(keys), np.uint8)
+
+    # 1. List every use. With running sums of the keys, the sum over a passage is one subtraction.
     for token in range(len(tokens)):
         running[token + 1] = running[token] + keys[np.uint32(tokens[token])]
     found = 0
@@ -45,28 +59,40 @@ def first_uses(
             if last[word] < start:
                 passage = running[min(end, token + _REACH + 1)] - running[max(start, token - _REACH)]
                 hashes[found] = bits(passage ^ keys[word] >> np.uint64(1), 0)
-                uses[found, 0], uses[found, 1], uses[found, 2] = token, document, rows[word]
+                uses[found, TOKEN], uses[found, DOCUMENT], uses[found, ROW] = token, document, rows[word]
                 found += rows[word] >= 0
                 last[word], times[word] = token, 1
             elif times[word] < _MOST_TOKENS:
-                following[last[word]], last[word], times[word] = token, token, times[word] + 1
+                following[last[word]] = token
+                last[word] = token
+                times[word] += 1
 
-    kept, parts, slots = 0, np.uint32(len(seen)), seen.shape[1] // (NEWEST_ONE_IN + 1) * NEWEST_ONE_IN
+    # 2. Keep those whose passage is not in the memory, and put every passage there.
+    kept, parts = 0, np.uint32(len(seen))
+    entries = seen.shape[1] // (NEWEST_ONE_IN + 1) * NEWEST_ONE_IN  # those with credit
     for use in range(found):
-        token, document, row, passage = uses[use, 0], uses[use, 1], uses[use, 2], hashes[use]
-        part, slot = np.uint32(row) % parts, passage & np.uint64(slots - 1)
-        entry, mark = np.int64(seen[part, slot]), np.int64(passage >> np.uint64(40))
+        token, document, row, passage = uses[use, TOKEN], uses[use, DOCUMENT], uses[use, ROW], hashes[use]
+        part, place = np.uint32(row) % parts, passage & np.uint64(entries - 1)
+        entry, mark = np.int64(seen[part, place]), np.int64(passage >> np.uint64(40))
         is_held, credit = entry >> 8 == mark, entry & 255
-        newest = slots + (np.int64(passage >> np.uint64(20)) & (slots // NEWEST_ONE_IN - 1))
-        is_repeat, seen[part, newest] = is_held or seen[part, newest] == mark, mark
-        seen[part, slot] = (
-            mark << 8 | min(credit * is_held + 16, 255) if is_repeat else entry - 1 if credit else mark << 8
-        )
-        is_news = not is_repeat and bounds[document + 1] - bounds[document] > 1
-        counts[row, 0] += 1
-        counts[row, 1] += is_news
-        uses[kept, 0], uses[kept, 1], uses[kept, 2], hashes[kept] = token, document, row, passage
-        kept += is_news
+        newest = entries + (np.int64(passage >> np.uint64(20)) & (entries // NEWEST_ONE_IN - 1))
+        is_repeat = is_held or seen[part, newest] == mark
+        seen[part, newest] = mark
+        if is_repeat:
+            entry = mark << 8 | min((credit if is_held else 0) + 16, 255)
+        elif credit:
+            entry -= 1  # another passage holds the entry, and pays one credit to keep it
+        else:
+            entry = mark << 8
+        seen[part, place] = entry
+
+        # A document of one word has no context.
+        is_kept = not is_repeat and bounds[document + 1] - bounds[document] > 1
+        counts[row, DOCUMENTS] += 1
+        counts[row, CONTEXTS] += is_kept
+        uses[kept, TOKEN], uses[kept, DOCUMENT], uses[kept, ROW] = token, document, row
+        hashes[kept] = passage
+        kept += is_kept
     return uses[:kept], hashes[:kept], following
 
 
@@ -82,22 +108,36 @@ def keep_examples(
     passages: np.ndarray,
     ranks: np.ndarray,
 ) -> None:
-    """Keep the passages whose hashes rank highest: a random sample of `first_uses`, for words with several.
+    """Keep a random sample of each word's uses as text. A word that has had only one use gets no example.
 
-    passages: uint8 (rows, examples, bytes), padded with zeros. ranks: uint16 (rows, examples), 0 where empty.
+    Some bits of a use's hash choose which of the word's examples it competes for, and others give its rank.
+    The highest rank wins.
+
+    tokens, bounds, counts: as in `first_uses`. uses, hashes: as it returns them.
+    spellings: uint8, the words, each followed by a space. starts: int64 (words + 1,), their bounds.
+    passages: uint8 (rows, examples, bytes), the examples in UTF-8, padded with zeros. It is updated.
+    ranks: uint16 (rows, examples), the rank of each example, or 0 where there is none. It is updated.
     """
     examples, room = passages.shape[1], passages.shape[2]
+
+    # 1. Find the uses that outrank the examples there are.
     chosen = np.full(ranks.shape, -1, np.int32)
     for use in range(len(uses)):
-        row, slot = uses[use, 2], np.int64(hashes[use] >> np.uint64(56)) * examples >> 8
+        row, example = uses[use, ROW], np.int64(hashes[use] >> np.uint64(56)) * examples >> 8
         rank = np.int64(hashes[use] >> np.uint64(24)) & 65535
-        if rank > ranks[row, slot] and counts[row, 1] > 1:
-            ranks[row, slot], chosen[row, slot] = rank, use
+        if rank > ranks[row, example] and counts[row, CONTEXTS] > 1:
+            ranks[row, example], chosen[row, example] = rank, use
+
+    # 2. Widen each of them to the left and right in turn while it fits, and copy its words.
     for cell in range(chosen.size):
         best = chosen[cell // examples, cell % examples]
         if best < 0:
             continue
-        token, start, end = np.int64(uses[best, 0]), bounds[uses[best, 1]], bounds[uses[best, 1] + 1]
+        token, start, end = (
+            np.int64(uses[best, TOKEN]),
+            bounds[uses[best, DOCUMENT]],
+            bounds[uses[best, DOCUMENT] + 1],
+        )
         low, high, size = token, token + 1, starts[tokens[token] + 1] - starts[tokens[token]]
         while low > start or high < end:
             goes_left = low > start and (high == end or token - low < high - token)
@@ -110,7 +150,9 @@ def keep_examples(
             else:
                 high += 1
         passage, at = passages[cell // examples, cell % examples], 0
-        for other in range(low, high if size <= room else low):
+        if size > room:  # the word alone is too long
+            high = low
+        for other in range(low, high):
             for byte in range(starts[tokens[other]], starts[tokens[other] + 1]):
                 passage[np.uint64(at)] = spellings[np.uint64(byte)]
                 at += 1

@@ -9,11 +9,12 @@ from numba import njit
 
 from .randomness import below, bits, uniform
 
-TEXT, REPLAY, PADDING = 0, 1, 2
-ROW = (1 << 30) - 1
+TEXT, REPLAY, PADDING = 0, 1, 2  # the kinds of pair
+ROW = (1 << 30) - 1  # the mask of one row in a packed pair
 
 
 def pack(kind: int, targets: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+    """int64: packed pairs of one kind, from the rows of their targets and of their contexts."""
     return kind << 60 | targets.astype(np.int64) << 30 | contexts
 
 
@@ -26,7 +27,10 @@ def windows(
     ids: int32 (tokens,), with -1 for a word outside the vocabulary.
     bounds: int64 (documents + 1,), where each document starts and the last one ends.
     keep: float32 (rows,), the chance that a token of each row survives subsampling.
-    Returns the rows of the tokens that survive, and the first and last place of each one's window.
+    key: that of the random stream.
+
+    Returns three int64 arrays with an entry for each token that survives: its row, and the first and the last
+    place of its window. Those places count only the survivors, and a window includes its own centre.
     """
     kept = np.empty(len(ids), np.int64)
     first = np.empty(len(ids), np.int64)
@@ -38,7 +42,7 @@ def windows(
             random = bits(key, token)
             if ids[token] >= 0:
                 kept[end] = ids[token]
-                last[end] = 1 + below(random, window)
+                last[end] = 1 + below(random, window)  # the reach, until the next loop replaces it
                 end += uniform(random) < keep[ids[token]]
         for centre in range(start, end):
             reach = last[centre]
@@ -50,16 +54,18 @@ def windows(
 def window_pairs(
     ids: np.ndarray, bounds: np.ndarray, keep: np.ndarray, window: int, key: np.uint64
 ) -> np.ndarray:
-    """Pair each token of `windows` with the others in its window."""
+    """int64: each token of `windows`, paired with each other one in its window. The pairs are packed."""
     kept, first, last = windows(ids, bounds, keep, window, key)
     return _pairs(kept, first, last, np.empty(last.sum() - first.sum(), np.int64))
 
 
 @njit(cache=True, nogil=True)
 def _pairs(kept: np.ndarray, first: np.ndarray, last: np.ndarray, packed: np.ndarray) -> np.ndarray:
+    """Fill `packed`, int64 (pairs,), from the three arrays that `windows` returns."""
     pair = 0
     for centre in range(len(kept)):
         for other in range(first[centre], last[centre]):
+            # From the centre on, the place is one further, so that the centre is skipped.
             packed[np.uint64(pair)] = kept[centre] << 30 | kept[np.uint64(other + (other >= centre))]
             pair += 1
     return packed
@@ -69,16 +75,19 @@ def _pairs(kept: np.ndarray, first: np.ndarray, last: np.ndarray, packed: np.nda
 def fill_bags(
     kept: np.ndarray, first: np.ndarray, last: np.ndarray, centres: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The other tokens in some `windows`: int64 (centres + 1,), where each bag starts, and int32 rows."""
+    """CBOW's bags: for each of some tokens, the rows of the other tokens in its window.
+
+    kept, first, last: as `windows` returns them. centres: int64 (bags,), places in those arrays.
+    Returns the starts and the items of a `Ragged`.
+    """
     starts = np.zeros(len(centres) + 1, np.int64)
     for bag, centre in enumerate(centres):
         starts[bag + 1] = starts[bag] + last[centre] - first[centre]
     members = np.empty(starts[-1], np.int32)
     for bag, centre in enumerate(centres):
         for other in range(first[centre], last[centre]):
-            members[np.uint64(starts[bag] + other - first[centre])] = kept[
-                np.uint64(other + (other >= centre))
-            ]
+            place = other + (other >= centre)  # which skips the centre
+            members[np.uint64(starts[bag] + other - first[centre])] = kept[np.uint64(place)]
     return starts, members
 
 
@@ -88,11 +97,13 @@ def deal_blocks(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Sort pairs into blocks by (context's group, target's group), each shuffled and padded to whole tiles.
 
-    group_of: uint8 (rows,).
+    pairs: int64 (pairs,), packed. group_of: uint8 (rows,), each row's group. groups: how many there are.
+    tile: each block's length becomes a multiple of this. key: that of the random stream.
 
     Returns the pairs; int64 (groups * groups + 1,), where each block starts; and bool (2, rows), the rows
     that are a target and the rows that are a context.
     """
+    # 1. Find each pair's block, and where each block starts.
     blocks = np.empty(len(pairs), np.uint16)
     sizes = np.zeros(groups * groups, np.int64)
     used = np.zeros((2, len(group_of)), np.bool_)
@@ -107,10 +118,13 @@ def deal_blocks(
         filled[block] = starts[block]
         starts[block + 1] = starts[block] + (sizes[block] + tile - 1) // tile * tile
 
+    # 2. Put the pairs in their blocks.
     dealt = np.empty(starts[-1], np.int64)
     for pair in range(len(pairs)):
         dealt[np.uint64(filled[blocks[pair]])] = pairs[pair]
         filled[blocks[pair]] += 1
+
+    # 3. Shuffle each block, and pad it with its first pair's rows under the kind PADDING.
     for block in range(groups * groups):
         start = starts[block]
         for place in range(start + 1, filled[block]):
@@ -125,7 +139,7 @@ def deal_blocks(
 def unpack(
     pairs: np.ndarray, places: np.ndarray, weight_of: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The targets, contexts and weights of pairs.
+    """The int32 targets, the int32 contexts and the float32 weights of packed pairs.
 
     places: int32 (2, rows), the new number of each row as a target and as a context.
     weight_of: float32, the weight of each kind of pair.
@@ -144,8 +158,10 @@ def unpack(
 def draw_weighted(odds: np.ndarray, count: int, key: np.uint64) -> np.ndarray:
     """Draw `count` numbers below n, with replacement, by Walker's alias method.
 
-    odds: float64 (n,), in proportion to the chances, with a mean of 1.
+    odds: float64 (n,), in proportion to the chances, with a mean of 1. key: that of the random stream.
+    Returns int64 (count,).
     """
+    # A draw picks a slot evenly. It gives the slot's own number with the chance `share`, or else its `alias`.
     n = len(odds)
     share = np.empty(n, np.float32)
     alias = np.empty(n, np.int32)

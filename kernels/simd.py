@@ -16,28 +16,29 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-LANES = 16
+# A vector is made of *parts* of this many floats, which is one cache line and one AVX-512 register.
+PART_FLOATS = 16
 
 Width = tuple[int, ...]
-NARROW: Width = (0,)
+NARROW: Width = (0,)  # the width of one part
 
 _INT = ir.IntType(32)
-_PART = ir.VectorType(ir.FloatType(), LANES)
-_BYTES = ir.VectorType(ir.IntType(8), LANES)
-_INTEGERS = ir.VectorType(_INT, LANES)
+_PART = ir.VectorType(ir.FloatType(), PART_FLOATS)
+_BYTES = ir.VectorType(ir.IntType(8), PART_FLOATS)
+_INTEGERS = ir.VectorType(_INT, PART_FLOATS)
 
 
 def width_marker(floats: int) -> Width:
     """The `Width` of rows that hold `floats` values, a multiple of 16."""
-    return NARROW * (floats // LANES)
+    return NARROW * (floats // PART_FLOATS)
 
 
 class _Vector(types.Type):
-    """Held as an array of 16-lane parts: LLVM handles one long vector badly unless it is a power of two."""
+    """Held as an array of parts, because LLVM handles a long vector badly unless it is a power of two."""
 
     def __init__(self, parts: int) -> None:
         self.parts = parts
-        super().__init__(name=f"float32x{parts * LANES}")
+        super().__init__(name=f"float32x{parts * PART_FLOATS}")
 
 
 @register_model(_Vector)
@@ -71,14 +72,16 @@ def _parts(builder: Any, vector: Any) -> list[Any]:
 
 
 def _splat(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    """A part that has the scalar `value` in every element."""
     scalar = context.cast(builder, value, kind, types.float32)
     single = builder.insert_element(ir.Constant(_PART, None), scalar, _INT(0))
-    return _shuffle(builder, single, single, [0] * LANES)
+    return _shuffle(builder, single, single, [0] * PART_FLOATS)
 
 
 def _fused(builder: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend`, in one instruction where the processor has one."""
     signature = ir.FunctionType(_PART, [_PART] * 3)
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.fmuladd.v{LANES}f32")
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.fmuladd.v{PART_FLOATS}f32")
     return builder.call(function, [left, right, addend])
 
 
@@ -169,7 +172,7 @@ def add_scaled(_: Any, total: Any, factor: Any, vector: Any) -> Any:
 
 @_operation
 def multiply(_: Any, left: Any, right: Any) -> Any:
-    """`left * right`, lane by lane."""
+    """`left * right`, element by element."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pairs = zip(_parts(builder, args[0]), _parts(builder, args[1]), strict=True)
@@ -180,7 +183,7 @@ def multiply(_: Any, left: Any, right: Any) -> Any:
 
 @_operation
 def partial_dot(_: Any, left: Any, right: Any) -> Any:
-    """16 lanes whose sum is the dot product. `row_sums` finishes 16 of these at once."""
+    """16 floats whose sum is the dot product. `row_sums` finishes 16 of these at once."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first, *rest = zip(_parts(builder, args[0]), _parts(builder, args[1]), strict=True)
@@ -194,13 +197,15 @@ def partial_dot(_: Any, left: Any, right: Any) -> Any:
 
 @_operation
 def total(_: Any, vector: Any) -> Any:
-    """The sum of 16 lanes."""
+    """The sum of a vector of 16 floats."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        [lanes] = _parts(builder, args[0])
+        [sums] = _parts(builder, args[0])
         for distance in (8, 4, 2, 1):
-            lanes = builder.fadd(lanes, _shuffle(builder, lanes, lanes, [n ^ distance for n in range(LANES)]))
-        return builder.extract_element(lanes, _INT(0))
+            sums = builder.fadd(
+                sums, _shuffle(builder, sums, sums, [n ^ distance for n in range(PART_FLOATS)])
+            )
+        return builder.extract_element(sums, _INT(0))
 
     return types.float32(vector), generate
 
@@ -210,12 +215,12 @@ def row_sums(_: Any, table: Any, first: Any) -> Any:
     """`table[first : first + 16].sum(axis=1)` for a table 16 floats wide, in 15 vector additions."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        addresses = _addresses(context, builder, signature, args, parts=1, rows=LANES)
+        addresses = _addresses(context, builder, signature, args, parts=1, rows=PART_FLOATS)
         rows = [builder.load(address, align=4) for address in addresses]
-        # The first two levels stay within 128-bit lanes, and the last two move whole lanes: each shuffle
+        # The first two levels stay within runs of 128 bits, and the last two move whole runs: each shuffle
         # is then one cheap instruction on every width of register.
-        within = [base + side + lane for base in (0, 4, 8, 12) for side in (0, 16) for lane in (0, 2)]
-        across = [base + lane for base in (0, 8, 16, 24) for lane in range(4)]
+        within = [base + side + offset for base in (0, 4, 8, 12) for side in (0, 16) for offset in (0, 2)]
+        across = [base + offset for base in (0, 8, 16, 24) for offset in range(4)]
         for picks, distance in ((within, 1), (within, 1), (across, 4), (across, 4)):
             partners = [pick + distance for pick in picks]
             rows = [
@@ -229,7 +234,7 @@ def row_sums(_: Any, table: Any, first: Any) -> Any:
 
 def _sigmoid(builder: Any, x: Any) -> Any:
     def each(value: float) -> Any:
-        return ir.Constant(_PART, [value] * LANES)
+        return ir.Constant(_PART, [value] * PART_FLOATS)
 
     x = builder.select(builder.fcmp_ordered("<", x, each(-16.0)), each(-16.0), x)
     x = builder.select(builder.fcmp_ordered(">", x, each(16.0)), each(16.0), x)
@@ -240,7 +245,7 @@ def _sigmoid(builder: Any, x: Any) -> Any:
     series = each(1 / 120)
     for coefficient in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
         series = _fused(builder, series, r, each(coefficient))
-    exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), ir.Constant(_INTEGERS, [23] * LANES))
+    exponent = builder.shl(builder.bitcast(shifted, _INTEGERS), ir.Constant(_INTEGERS, [23] * PART_FLOATS))
     power = builder.bitcast(builder.add(builder.bitcast(series, _INTEGERS), exponent), _PART)
     return builder.fdiv(each(1.0), builder.fadd(each(1.0), power))
 

@@ -3,6 +3,7 @@
 This module needs no numba, so the shards start without it.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -12,6 +13,7 @@ _FLOATS_PER_LINE = 16
 
 
 def _aligned(allocate: Callable[..., np.ndarray], rows: int, width: int) -> np.ndarray:
+    """float32 (rows, width) that starts on a cache line. allocate: `np.zeros` or `np.empty`."""
     memory = allocate(rows * width + _FLOATS_PER_LINE, np.float32)
     skip = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
     return memory[skip : skip + rows * width].reshape(rows, width)
@@ -19,7 +21,7 @@ def _aligned(allocate: Callable[..., np.ndarray], rows: int, width: int) -> np.n
 
 def aligned_zeros(rows: int, dim: int) -> np.ndarray:
     """float32 (rows, dim rounded up to a multiple of 16)."""
-    return _aligned(np.zeros, rows, -(-dim // _FLOATS_PER_LINE) * _FLOATS_PER_LINE)
+    return _aligned(np.zeros, rows, math.ceil(dim / _FLOATS_PER_LINE) * _FLOATS_PER_LINE)
 
 
 def aligned_copy(table: np.ndarray) -> np.ndarray:

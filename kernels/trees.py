@@ -11,6 +11,7 @@ MAX_DEPTH = 50
 
 
 def depths(keys: np.ndarray) -> np.ndarray:
+    """int64: how many steps below the root each key is."""
     return np.frexp(keys)[1].astype(np.int64) - 1
 
 
@@ -49,6 +50,10 @@ def huffman(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @njit(cache=True, nogil=True)
 def _merge(ascending: np.ndarray) -> np.ndarray:
+    """Huffman's algorithm, in linear time because the weights, float64 (n,), are sorted already.
+
+    Returns int64 (2n - 1,): the keys of the leaves in the order of the weights, and then of the inner nodes.
+    """
     n = len(ascending)
     weights = np.zeros(2 * n - 1)
     links = np.empty(2 * n - 1, np.int64)  # twice the parent, plus the side
@@ -73,37 +78,48 @@ def rearranged(lengths: np.ndarray, old: np.ndarray) -> tuple[np.ndarray, np.nda
     """The leaves and nodes of a tree with these code lengths, in which words stay near their old places.
 
     Only its lengths make a Huffman code optimal, so this tree is as good as Huffman's own. It is filled from
-    the top. A word takes the place on its old way down if that is open. The others take the places that
-    the fewest deeper words hope to be under, each the nearest that it can.
+    the top, one depth at a time. A word wishes for the place at its new depth that is on the way to its old
+    leaf, and gets it if that place is open. The others take the open places that the deeper words want
+    least, each the nearest that it can.
 
-    lengths: int64 (n,), those of a full tree. old: int64 (n,), keys, with 0 for a word that had none.
+    lengths: int64 (n,), each word's depth in a tree in which every inner node has two children.
+    old: int64 (n,), each word's old key, or 0 for a word that had none.
     """
-    leaves, nodes, open_ = np.empty(len(lengths), np.int64), [], np.ones(1, np.int64)
-    hopes = np.where(old > 0, ancestors(old, MAX_DEPTH), 0)
-    rest = np.argsort(hopes, kind="stable")
+    leaves, nodes = np.empty(len(lengths), np.int64), []
+    open_places = np.ones(1, np.int64)
+    # Each old key is extended to the greatest depth, so that a shift gives the word's wish at any depth.
+    old_ways = np.where(old > 0, ancestors(old, MAX_DEPTH), 0)
+    deeper = np.argsort(old_ways, kind="stable")
     for depth in range(int(lengths.max()) + 1):
-        words, rest = rest[lengths[rest] == depth], rest[lengths[rest] > depth]
+        words, deeper = deeper[lengths[deeper] == depth], deeper[lengths[deeper] > depth]
         if len(words):
-            wishes = hopes[words] >> (MAX_DEPTH - depth)
-            taken = _pair_up(wishes, open_, 0)
-            if len(homeless := np.flatnonzero(taken < 0)):
-                edges = np.searchsorted(hopes[rest] >> (MAX_DEPTH - depth), [open_, open_ + 1])
-                claims = np.diff(np.concatenate([[0], np.cumsum(0.5 ** lengths[rest])])[edges], axis=0)[0]
+            wishes = old_ways[words] >> (MAX_DEPTH - depth)
+            taken = _pair_up(wishes, open_places, reach=0)
+            homeless = np.flatnonzero(taken < 0)
+            if len(homeless):
+                # The claim on a place is the share of the tree that the deeper words who wish for it need.
+                deeper_wishes = old_ways[deeper] >> (MAX_DEPTH - depth)
+                running_shares = np.concatenate([[0], np.cumsum(0.5 ** lengths[deeper])])
+                first, end = np.searchsorted(deeper_wishes, [open_places, open_places + 1])
+                claims = running_shares[end] - running_shares[first]
                 claims[taken[taken >= 0]] = np.inf
                 spare = np.sort(np.argsort(claims, kind="stable")[: len(homeless)])
-                taken[homeless] = spare[_pair_up(wishes[homeless], open_[spare], depth + 1)]
-            leaves[words] = open_[taken]
-            open_ = np.delete(open_, taken)
-        nodes.append(open_)
-        open_ = (2 * open_[:, None] + [0, 1]).ravel()
+                taken[homeless] = spare[_pair_up(wishes[homeless], open_places[spare], reach=depth + 1)]
+            leaves[words] = open_places[taken]
+            open_places = np.delete(open_places, taken)
+        # The places that are left become inner nodes, and their children are open at the next depth.
+        nodes.append(open_places)
+        open_places = (2 * open_places[:, None] + [0, 1]).ravel()
     return leaves, np.concatenate(nodes)
 
 
 @njit(cache=True, nogil=True)
 def _pair_up(wishes: np.ndarray, places: np.ndarray, reach: int) -> np.ndarray:
-    """For each wish a place of its own, or -1. Pairs that meet fewer levels up, `reach` at most, go first.
+    """Give each wish a place of its own that is near it in the tree. The nearest pairs are made first.
 
-    Both arrays are sorted.
+    wishes, places: int64, sorted keys of one depth.
+    reach: how many levels up the common ancestor of a wish and its place may be.
+    Returns int64 (wishes,): an index into `places`, or -1 for a wish that got none.
     """
     taken = np.full(len(wishes), -1, np.int64)
     is_open = np.ones(len(places), np.bool_)
@@ -128,10 +144,12 @@ def climb(
     node_parents: np.ndarray,
     is_used: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The lowest `counts[i]` steps on the way to each leaf, without those at nodes that are not used.
+    """List the steps between each leaf and the root, from the leaf upwards.
 
-    leaves, counts, leaf_parents: int64 (n,). node_parents: int64 (nodes,). is_used: bool (nodes,).
-    Returns int64 (n + 1,), where each path starts, and the int32 steps: twice the node, plus the side taken.
+    leaves: int64 (n,), keys. counts: int64 (n,), how many steps to climb from each.
+    leaf_parents: int64 (n,), and node_parents: int64 (nodes,): the number of the node above each.
+    is_used: bool (nodes,). A step at a node that is not used is left out.
+    Returns the starts and the items of a `Ragged`. A step is twice the node's number, plus the side taken.
     """
     starts = np.zeros(len(leaves) + 1, np.int64)
     steps = np.empty(counts.sum(), np.int32)

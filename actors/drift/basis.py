@@ -23,17 +23,23 @@ MOST_WORDS = 100_000  # of a basis. Rarer ones are too seldom a context to matte
 
 @dataclass(frozen=True)
 class Basis:
+    """A vector for each of some words: a part for its topic, and a part for its grammar."""
+
     number: int  # 0 for the basis of no words, which is there from the start and stays
     keys: np.ndarray  # uint64 (words,), sorted
     vectors: np.ndarray  # int8 (words, BASIS)
 
     @classmethod
     def empty(cls) -> "Basis":
+        """The basis of no words, in which every word has a random direction made from its spelling."""
         return cls(0, np.zeros(0, np.uint64), np.zeros((0, BASIS), np.int8))
 
     @classmethod
     def learned(cls, number: int, lexicon: Lexicon, vectors: np.ndarray) -> "Basis":
-        """From the model's vectors as they are now, which it overwrites."""
+        """A basis of the principal components of the model's vectors.
+
+        vectors: float32 (words, dim), in the lexicon's order. It is overwritten, to spare a copy.
+        """
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
         frequency = lexicon.recent / max(lexicon.recent.sum(), 1e-30)
         weights = _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequency)
@@ -41,20 +47,23 @@ class Basis:
         table = np.hstack([topics, _principal(vectors, frequency, GRAMMAR)])
         keys = word_keys(lexicon.spellings, len(lexicon.rows), STORED)[0]
         order = np.argsort(keys)
-        return cls(
-            number, keys[order], np.rint(table[order] * 127 / np.abs(table).max(initial=1)).astype(np.int8)
-        )
+        scaled = table[order] * 127 / np.abs(table).max(initial=1)
+        return cls(number, keys[order], np.rint(scaled).astype(np.int8))
 
     def fill(
-        self, topics: np.ndarray, grammars: np.ndarray, lane: int, keys: np.ndarray, sizes: np.ndarray
+        self, topics: np.ndarray, grammars: np.ndarray, slot: int, keys: np.ndarray, sizes: np.ndarray
     ) -> None:
-        """Put the vectors of words, given by sorted keys and by length in bytes, in one lane."""
-        places, lengths = np.full(len(keys), -1), np.minimum(sizes / _FULL_WEIGHT_BYTES, 1) ** 2
+        """Write some words' vectors into one slot of `topics` and `grammars`, as `fill_basis` describes.
+
+        keys: uint64 (words,), sorted. sizes: int64 (words,), the length of each word in bytes.
+        """
+        places = np.full(len(keys), -1)
+        lengths = np.minimum(sizes / _FULL_WEIGHT_BYTES, 1) ** 2
         if len(self.keys):
             places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
             places[self.keys[places] != keys] = -1
             lengths *= _UNKNOWN_WEIGHT
-        fill_basis(topics, grammars, lane, keys, lengths.astype(np.float32), places, self.vectors)
+        fill_basis(topics, grammars, slot, keys, lengths.astype(np.float32), places, self.vectors)
 
 
 def _principal(vectors: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
@@ -62,6 +71,8 @@ def _principal(vectors: np.ndarray, weights: np.ndarray, count: int) -> np.ndarr
     # einsum, unlike BLAS, adds in the same order whatever the number of threads.
     weights = (weights / max(weights.sum(), 1e-30)).astype(np.float32)
     vectors = vectors - np.einsum("w,wd->d", weights, vectors)
+    # The axes come from the most frequent words, which are the first.
     common = np.ascontiguousarray((vectors[:10_000] * np.sqrt(weights[:10_000, None])).T)
-    axes = np.linalg.eigh(np.einsum("iw,jw->ij", common, common))[1].T[::-1][:count].copy()
+    covariance = np.einsum("iw,jw->ij", common, common)
+    axes = np.linalg.eigh(covariance).eigenvectors.T[::-1][:count].copy()  # the greatest variance first
     return np.pad(np.einsum("wd,cd->wc", vectors, axes), [(0, 0), (0, count - len(axes))])

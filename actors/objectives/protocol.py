@@ -9,24 +9,35 @@ from .skipgram import SkipGram
 
 
 class Lesson(Protocol):
-    """One output group's round."""
+    """The learning of one output group in one round. It holds the group's rows and its samples."""
 
     outputs: Rows
 
     def train(self, input_group: int, inputs: Rows) -> tuple[Rows, float, float]:
-        """Returns the new input rows, a sample of the loss, and that sample's weight."""
+        """Learn the block of samples that this output group has with one input group.
+
+        Returns that group's new input rows, the weighted loss of some of the samples, and their total weight.
+        """
         ...
 
 
 class Objective(Protocol):
+    """A way to make samples from text, and to learn them. It keeps nothing between rounds."""
+
     def sample(
         self, round_: Round, replay: Replay | None, codes: Codes | None
     ) -> tuple[list[Plan], list[Any]]:
-        """Each group's plan, and each output group's column of samples."""
+        """Draw a round's samples. Returns each group's plan, and each output group's column.
+
+        A *column* is all the samples whose outputs are in one group. Only the objective knows its form.
+        """
         ...
 
     def begin(self, column: Any, outputs: Rows, rate: float, inputs: list[Rows]) -> Lesson:
-        """inputs: every group's rows as the round starts, if `Settings.has_bags`."""
+        """Start to learn one output group's column. The lesson changes `outputs` in place.
+
+        inputs: every group's rows as the round starts if `Settings.has_bags`, and otherwise an empty list.
+        """
         ...
 
 

@@ -30,28 +30,36 @@ class SkipGram:
         settings = self._settings
         groups, rows = settings.groups, len(round_.counts)
         choices = RandomChoices(settings, round_)
-        pairs, starts, used = deal_blocks(
+
+        # 1. Draw the pairs, and sort them into blocks.
+        pairs, starts, is_used = deal_blocks(
             choices.pairs(replay), choices.group_of, groups, TILE, choices.key(Stream.SHUFFLE)
         )
-        tiles = starts // TILE
+        first_tiles = starts // TILE  # by block
+        tiles_by_output_group = np.diff(first_tiles[::groups]).tolist()
 
-        # Each group lends only the rows that the round touches, so samples name places in those lists.
+        # 2. Draw the negatives. A group lends only the rows that the round touches, so number those rows.
         plans, negatives = [], []
         places = np.zeros((2, rows), np.int32)
-        for group, count in enumerate(np.diff(tiles[::groups]).tolist()):
-            drawn = choices.negatives(group, count * settings.negatives)
-            used[1, group::groups][drawn] = True
+        for group, tile_count in enumerate(tiles_by_output_group):
+            drawn = choices.negatives(group, tile_count * settings.negatives)
+            is_used[1, group::groups][drawn] = True
             touched = {}
             for side, table in enumerate((INPUT, OUTPUT)):
-                touched[table] = np.flatnonzero(used[side, group::groups])
+                touched[table] = np.flatnonzero(is_used[side, group::groups])
                 places[side, group::groups][touched[table]] = np.arange(len(touched[table]))
             negatives.append(places[1, group::groups].take(drawn))
             fresh = dict.fromkeys(touched, choices.fresh(group))
             plans.append(Plan(round_.number, group, round_.new_tokens, fresh, touched))
 
-        arrays = [array.reshape(-1, TILE) for array in unpack(pairs, places, choices.weight_of)]
-        arrays.append(np.concatenate(negatives).reshape(-1, settings.negatives))
-        blocks = [Block(*(array[start:end] for array in arrays)) for start, end in pairwise(tiles)]
+        # 3. Write the blocks, with those numbers in place of the rows.
+        unpacked = unpack(pairs, places, choices.weight_of)
+        targets, contexts, weights = (array.reshape(-1, TILE) for array in unpacked)
+        noise = np.concatenate(negatives).reshape(-1, settings.negatives)
+        blocks = [
+            Block(targets[start:end], contexts[start:end], weights[start:end], noise[start:end])
+            for start, end in pairwise(first_tiles)
+        ]
         return plans, [blocks[group * groups : (group + 1) * groups] for group in range(groups)]
 
     def begin(self, column: list[Block], outputs: Rows, rate: float, inputs: list[Rows]) -> "PairLesson":
@@ -60,13 +68,26 @@ class SkipGram:
 
 @dataclass
 class PairLesson:
-    blocks: list[Block]
+    """The learning of one output group in one round."""
+
+    blocks: list[Block]  # by input group
     outputs: Rows
     rate: float
     dim: int
 
     def train(self, input_group: int, inputs: Rows) -> tuple[Rows, float, float]:
-        inputs, block = Rows(aligned_copy(inputs.vectors), inputs.squares.copy()), self.blocks[input_group]
-        tables = inputs.vectors, inputs.squares, self.outputs.vectors, self.outputs.squares
-        samples = block.targets, block.contexts, block.weights, block.negatives
-        return inputs, *train_pairs(*tables, *samples, self.rate, self.dim)
+        block = self.blocks[input_group]
+        learned = Rows(aligned_copy(inputs.vectors), inputs.squares.copy())
+        loss, weight = train_pairs(
+            inputs=learned.vectors,
+            input_squares=learned.squares,
+            outputs=self.outputs.vectors,
+            output_squares=self.outputs.squares,
+            targets=block.targets,
+            contexts=block.contexts,
+            weights=block.weights,
+            negatives=block.negatives,
+            rate=self.rate,
+            dim=self.dim,
+        )
+        return learned, loss, weight

@@ -14,18 +14,18 @@ from ...kernels.tables import put_rows
 from .messages import NonFiniteError
 from .settings import Settings
 
-_CENTRE_POWER = 0.5
-_WORDS_PER_CENTRE = 500
-_STRETCH_NUMBERS = 16_000_000
+_CENTRE_POWER = 0.5  # a word's weight is its decayed count to this power
+_WORDS_PER_CENTRE = 500  # what every group needs, or else all groups share one centre
+_STRETCH_NUMBERS = 16_000_000  # the most floats in the vectors of one stretch
 
 
 @dataclass(frozen=True)
 class Offset:
-    """Of one group's words in a lexicon."""
+    """The sums from which the common offset of one group's words in a lexicon is found."""
 
     total: np.ndarray  # float64 (dim,): the weighted sum of their vectors
-    weight: float
-    words: int
+    weight: float  # the sum of the weights
+    words: int  # how many there are
 
     @classmethod
     def of(cls, tables: list[np.ndarray], rows: np.ndarray, recent: np.ndarray) -> "Offset":
@@ -38,18 +38,22 @@ class Offset:
 
 
 def centre(group: int, offsets: Sequence[Offset]) -> np.ndarray:
-    """float32 (dim,), from every group's offset."""
+    """float32 (dim,): what to subtract from a group's vectors. offsets: those of all groups."""
     if not all(np.isfinite(offset.total).all() for offset in offsets):
         raise NonFiniteError("a snapshot would hold a vector that is not finite")
-    # A handful of words have no offset to tell from their meaning, and a word alone would be left at zero.
+    # In a small group, the offset cannot be told from what the words mean. All groups are then pooled.
     if min(offset.words for offset in offsets) >= _WORDS_PER_CENTRE:
         offsets = [offsets[group]]
-    total = np.sum([offset.total for offset in offsets], axis=0) * (sum(own.words for own in offsets) > 2)
-    return (total / (sum(offset.weight for offset in offsets) or 1)).astype(np.float32)
+    total = np.sum([offset.total for offset in offsets], axis=0)
+    # Centring would leave one word at zero, and make two words opposites.
+    if sum(offset.words for offset in offsets) <= 2:
+        total *= 0
+    weight = sum(offset.weight for offset in offsets) or 1
+    return (total / weight).astype(np.float32)
 
 
 def stretches(settings: Settings) -> list[slice]:
-    """Stretches of a lexicon whose vectors are few enough to copy at once."""
+    """Cut a lexicon into *stretches*: runs of words whose vectors are few enough to copy at once."""
     words = _STRETCH_NUMBERS // settings.dim
     return [slice(start, start + words) for start in range(0, settings.max_vocab, words)]
 

@@ -16,13 +16,14 @@ class SliceBuffer:
         self._capacity = capacity
         self._ids = np.zeros(capacity, np.int32)  # a ring: token t of the slice is at t % capacity
         self._opens_document = np.zeros(capacity, bool)
-        self._held_since = np.zeros(rows, np.int64)
-        self._end = 0
+        self._held_since = np.zeros(rows, np.int64)  # by row: the token at which it got its present word
+        self._end = 0  # how many tokens the slice has had
 
     def __len__(self) -> int:
         return min(self._end, self._capacity)
 
     def add(self, ids: np.ndarray, bounds: np.ndarray, fresh: np.ndarray) -> None:
+        """Append a round's text. The arguments are the `Round`'s fields."""
         self._held_since[fresh] = self._end
         opens = np.zeros(len(ids) + 1, bool)
         opens[bounds] = True
@@ -32,7 +33,7 @@ class SliceBuffer:
         self._end += len(ids)
 
     def part(self, index: int, parts: int) -> tuple[np.ndarray, np.ndarray]:
-        """The ids and document bounds in one of `parts` equal stretches."""
+        """Cut the text into `parts` equal parts, and return the ids and document bounds of one of them."""
         first = self._end - len(self)
         times = np.arange(first + len(self) * index // parts, first + len(self) * (index + 1) // parts)
         places = times % self._capacity

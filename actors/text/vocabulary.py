@@ -35,10 +35,10 @@ class Vocabulary:
         self.admissions = self.evictions = 0
         self.words = Words.of([])  # by row
         self._columns = {
-            "admitted": np.zeros(capacity, np.int64),
-            "in_slice": np.zeros(capacity, np.int64),
-            "decayed": np.zeros(capacity, np.float64),
-            "credit": np.zeros(capacity, np.float64),
+            "admitted": np.zeros(capacity, np.int64),  # occurrences since the word got its row
+            "in_slice": np.zeros(capacity, np.int64),  # occurrences in the open slice
+            "decayed": np.zeros(capacity, np.float64),  # occurrences, halved in each half-life
+            "credit": np.zeros(capacity, np.float64),  # the same, less what contests for rows have taken
         }
 
     def _column(self, name: str) -> np.ndarray:
@@ -49,7 +49,11 @@ class Vocabulary:
         return self._column("decayed")
 
     def admit(self, words: Words, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Count a batch's distinct words. Returns the row of each, or -1, and the rows that changed hands."""
+        """Count a batch's distinct words. counts: int64 (words,), how often the batch has each.
+
+        Returns each word's row, or -1 if it got none, and the rows that have just been given to new words.
+        """
+        # 1. Age the counts, and add those of the known words.
         for name in ("decayed", "credit"):
             self._column(name)[:] *= 0.5 ** (counts.sum() / self._half_life)
         rows = self.words.find(words)
@@ -59,6 +63,7 @@ class Vocabulary:
         for name in self._columns:
             self._column(name)[:] += added
 
+        # 2. New words take the free rows. If those are too few, all words compete.
         fresh = np.arange(len(self.words), min(len(self.words) + len(newcomers), self._capacity))
         toll = 0.0
         if len(fresh) < len(newcomers):
@@ -67,6 +72,7 @@ class Vocabulary:
             self.evictions += len(evicted)
             newcomers, fresh = newcomers[winners], np.concatenate([evicted, fresh])
 
+        # 3. Put the winners in their rows, and take the best loser's credit from every word.
         rows[newcomers] = fresh
         self.admissions += len(fresh)
         if len(fresh):
@@ -80,13 +86,21 @@ class Vocabulary:
         return rows.astype(np.int32), fresh
 
     def start_from(self, words: Words, min_count: int) -> None:
-        """The words are shown from the start. They have no credit, so the last give way to any new word."""
+        """Give the first rows to words whose vectors are known already.
+
+        They count as seen `min_count` times, so that snapshots show them at once. They have no credit, so any
+        new word may evict them, the last in the list first.
+        """
         self.words = words
         self._column("admitted")[:] = min_count
         self.decayed[:] = np.linspace(0.1, 0.05, len(words))
 
     def _contest(self, words: Words, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """Returns the rows that lose their words, which of the newcomers win, and the best loser's credit."""
+        """Decide which words keep or get a row, when the new `words` are more than the free rows.
+
+        Returns the rows that lose their words; bool (words,), the new words that win; and the greatest credit
+        among the losers.
+        """
         held = len(self.words)
         credit = np.concatenate([self._column("credit"), counts])
         credit[self.words.among(self._never_evict)] = np.inf
@@ -109,6 +123,7 @@ class Vocabulary:
         return rows[np.cumsum(self.decayed[rows]) <= _STOP_MASS * total]
 
     def lexicon(self, min_count: int, most: int | None = None) -> Lexicon:
+        """The words that have reached `min_count`, or only the `most` frequent of them."""
         admitted = self._column("admitted")
         rows = np.flatnonzero(admitted >= min_count)
         rows = rows[np.argsort(-admitted[rows], kind="stable")[:most]]

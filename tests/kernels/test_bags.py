@@ -5,13 +5,14 @@ from hypothesis import strategies as st
 
 from driftvec.kernels.bags import train_bags
 from driftvec.kernels.contexts import window_means
+from driftvec.kernels.ragged import Ragged
 from driftvec.kernels.sampling import fill_bags
 from driftvec.kernels.tables import aligned_zeros
 
 
-def reference(inputs, input_squares, outputs, output_squares, bags, paths, weights, own, rate, dim):
+def reference(inputs, input_squares, outputs, output_squares, bags, paths, weights, movable, rate, dim):
     for bag, path, weight in zip(bags, paths, weights, strict=True):
-        share = np.mean([row in own for row in bag]) if own else 1
+        share = np.mean([row in movable for row in bag]) if movable else 1
         if not share:
             continue
         hidden, gradient = inputs[bag].mean(axis=0), 0 * inputs[0]
@@ -22,42 +23,56 @@ def reference(inputs, input_squares, outputs, output_squares, bags, paths, weigh
                 output_squares[row] += ((share * error * hidden) ** 2).sum() / dim
                 outputs[row] += rate * share * error * hidden / np.sqrt(output_squares[row])
         for row in bag:
-            if row in own:
+            if row in movable:
                 input_squares[row] += (gradient**2).sum() / dim
                 inputs[row] += rate * gradient / np.sqrt(input_squares[row])
 
 
-def spans(lists):
-    return np.cumsum([0, *map(len, lists)]), np.concatenate(lists).astype(np.int32)
+def ragged(lists):
+    return Ragged(np.cumsum([0, *map(len, lists)]), np.concatenate(lists).astype(np.int32))
 
 
 def tables(random, dim):
     inputs, outputs = aligned_zeros(12, dim), aligned_zeros(12, dim)
     inputs[:, :dim], outputs[:, :dim] = random.normal(0, 0.3, (2, 12, dim))
-    return [inputs, np.full(12, 0.1, np.float32), outputs, np.full(12, 0.1, np.float32)]
+    squares = np.full(12, 0.1, np.float32)
+    return {"inputs": inputs, "input_squares": squares, "outputs": outputs, "output_squares": squares.copy()}
 
 
 @given(st.integers(0, 10**6), st.sampled_from([20, 100]), st.sampled_from([range(12), range(3, 7), range(0)]))
-def test_the_kernel_agrees_with_plain_numpy(seed, dim, own):
+def test_the_kernel_agrees_with_plain_numpy(seed, dim, movable):
     random = np.random.default_rng(seed)
     bags = [random.integers(12, size=random.integers(1, 8)) for _ in range(10)]
     paths = [random.integers(24, size=random.integers(0, 35)) for _ in range(4)]
     path_of, weights = random.integers(4, size=10, dtype=np.int32), random.choice([1, 1.25, -0.5], 10)
     ours = tables(random, dim)
-    theirs = [table.astype(float) for table in ours]
-    train_bags(*ours, spans(bags), spans(paths), path_of, weights.astype(np.float32), own, 0.05, dim)
-    reference(*theirs, bags, [paths[number] for number in path_of], weights, own, 0.05, dim)
-    for table, expected in zip(ours, theirs, strict=True):
+    theirs = [table.astype(float) for table in ours.values()]
+    samples = {
+        "bags": ragged(bags),
+        "paths": ragged(paths),
+        "path_of": path_of,
+        "weights": weights.astype("f4"),
+    }
+    train_bags(**ours, **samples, movable=movable, rate=0.05, dim=dim)
+    reference(*theirs, bags, [paths[number] for number in path_of], weights, movable, 0.05, dim)
+    for table, expected in zip(ours.values(), theirs, strict=True):
         assert table == pytest.approx(expected, rel=2e-3, abs=2e-3)
 
 
 def test_the_loss_is_that_of_the_answers():
     ours = tables(np.random.default_rng(0), 20)
-    scores = ours[2][[1, 2]] @ ours[0][[3, 4]].mean(axis=0)
-    samples = spans([[3, 4]]), spans([[3, 4]]), np.zeros(1, np.int32), np.ones(1, np.float32)
-    assert train_bags(*ours, *samples, range(12), 0.1, 20) == pytest.approx(
-        (np.logaddexp(0, scores * [-1, 1]).sum(), 1)
+    scores = ours["outputs"][[1, 2]] @ ours["inputs"][[3, 4]].mean(axis=0)
+    loss, weight = train_bags(
+        **ours,
+        bags=ragged([[3, 4]]),
+        paths=ragged([[3, 4]]),
+        path_of=np.zeros(1, np.int32),
+        weights=np.ones(1, np.float32),
+        movable=range(12),
+        rate=0.1,
+        dim=20,
     )
+    assert (loss, weight) == pytest.approx((np.logaddexp(0, scores * [-1, 1]).sum(), 1))
 
 
 def test_a_bag_is_the_window_without_its_centre():

@@ -14,18 +14,19 @@ from support import cannot_run
 
 # Code for a unit that this processor lacks can be compiled and read, but not run.
 SCRIPT = """
-import runpy, sys
+import contextlib, runpy, sys
 import numba
 from driftvec.kernels import skipgram
 kernel, check = skipgram._train_tiles, runpy.run_path(sys.argv[1])["check_against_reference"]
 if sys.argv[2] == "True":
     check(50, 10)
 else:
-    skipgram._train_tiles = lambda *given: kernel.compile(tuple(map(numba.typeof, given))) and 1 / 0
-    try:
+    def only_compile(**arguments):
+        kernel.compile(tuple(map(numba.typeof, arguments.values())))
+        return 0, 0
+    skipgram._train_tiles = only_compile
+    with contextlib.suppress(AssertionError):  # nothing was learned
         check(50, 10)
-    except ZeroDivisionError:
-        pass
 print(*kernel.inspect_asm().values())
 """
 

@@ -32,15 +32,15 @@ def check_against_reference(dim, k, spread=0.3):
     plain.append(np.ones(rows))
     fast = [aligned_zeros(rows, dim), np.ones(rows, "f4"), aligned_zeros(rows, dim), np.ones(rows, "f4")]
     fast[0][:, :dim], fast[2][:, :dim] = plain[0], plain[2]
-    samples = (
-        random.integers(rows, size=(tiles, TILE), dtype=np.int32),
-        random.integers(rows, size=(tiles, TILE), dtype=np.int32),
-        random.choice(np.array([0, 1, 1.25], np.float32), (tiles, TILE)),
-        random.integers(rows, size=(tiles, k), dtype=np.int32),
-    )
-    assert train_pairs(*fast, *samples, 0.02, dim) == pytest.approx(
-        reference(*plain, *samples, 0.02), rel=1e-4
-    )
+    samples = {
+        "targets": random.integers(rows, size=(tiles, TILE), dtype=np.int32),
+        "contexts": random.integers(rows, size=(tiles, TILE), dtype=np.int32),
+        "weights": random.choice(np.array([0, 1, 1.25], np.float32), (tiles, TILE)),
+        "negatives": random.integers(rows, size=(tiles, k), dtype=np.int32),
+    }
+    tables = dict(zip(("inputs", "input_squares", "outputs", "output_squares"), fast, strict=True))
+    loss = train_pairs(**tables, **samples, rate=0.02, dim=dim)
+    assert loss == pytest.approx(reference(*plain, **samples, rate=0.02), rel=1e-4)
     for table in (0, 2):
         np.testing.assert_allclose(fast[table][:, :dim], plain[table], atol=1e-4)
         np.testing.assert_allclose(fast[table + 1], plain[table + 1], rtol=1e-3)

@@ -19,19 +19,15 @@ def shown(tables, rows, recent, objective="ns"):
         for name, table in zip((INPUT, OUTPUT), tables, strict=True):
             shard.restore(group, name, {"vectors": table[group::2], "squares": np.ones(1500)})
     offsets = [shard.offset(group, lexicon) for group in (0, 1)]
-    parts = (
-        shard.vectors(group, lexicon, stretch, *offsets)
-        for stretch in vectors.stretches(settings)
-        for group in (0, 1)
+    arrays = snapshot_arrays(
+        lexicon, settings, lambda stretch, group: shard.vectors(group, lexicon, stretch, *offsets)
     )
-    return np.concatenate(
-        [own for name, own in snapshot_arrays(lexicon, settings, parts) if name == "vectors"]
-    )
+    return np.concatenate([own for name, own in arrays if name == "vectors"])
 
 
 @pytest.mark.parametrize("objective", ["ns", "hs"])
 @pytest.mark.parametrize(("words", "centres"), [(0, 0), (2, 0), (30, 1), (2500, 2)])
-def test_they_are_centred_by_group_if_words_are_many_whatever_the_spans(
+def test_they_are_centred_by_group_if_words_are_many_whatever_the_stretches(
     monkeypatch, objective, words, centres
 ):
     rows, recent = np.random.default_rng(1).permutation(3000)[:words], np.arange(words) + 1.0
