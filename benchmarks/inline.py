@@ -47,12 +47,13 @@ class InlinePipeline(Pipeline):
         settings: Settings,
         has_usage: bool = False,
         on_result: Callable[[str, Any], object] = lambda *_: None,
+        learners: int = 1,
     ) -> None:
         self.rounds = 0
         self.seconds: Counter[str] = Counter()  # by actor and method
         self._on_result = on_result
-        layout = Layout.of(settings, learners=1)
-        super().__init__(settings, replace(layout, usages=1 if has_usage else 0), watch=[], nodes=[])
+        layout = Layout.of(settings, learners)
+        super().__init__(settings, layout if has_usage else replace(layout, usages=0), watch=[], nodes=[])
 
     def _start(self, stage: str, kind: type, node_number: int, *arguments: Any) -> Any:
         handle = _Handle(kind(*arguments), self.seconds, self._on_result)

@@ -1,4 +1,4 @@
-"""What every model promises."""
+"""Trees and rate schedules in whole runs. test_model_contract.py has what every model promises."""
 
 import numpy as np
 import pytest
@@ -26,22 +26,8 @@ def learn_with_a_crash(monkeypatch, *arguments, **settings):
     return learn(*arguments, learners=1, **settings)
 
 
-@pytest.mark.parametrize(
-    "model",
-    [
-        {"model": "cbow"},
-        {
-            "model": "cbow",
-            "objective": "hs",
-            "tree": "wcfa",
-            "graph": False,
-            "inherit": "prefix",
-        },
-        {"objective": "hs", "schedule": "emphasis"},
-    ],
-    ids=lambda model: "-".join(map(str, model.values())),
-)
-def test_it_follows_a_change_and_gives_the_same_bytes_through_a_crash(corpus, tmp_path, monkeypatch, model):
+def test_trees_and_a_schedule_give_the_same_bytes_through_a_crash(corpus, tmp_path, monkeypatch):
+    model = {"objective": "hs", "schedule": "emphasis"}
     timeline = learn(corpus, tmp_path / "calm", learners=1, **SMALL, **model)
     for year, topic in (("2001", "fruit"), ("2003", "tech")):
         assert {row["word"] for row in timeline.similar("apple", year, k=3)} <= set(TOPICS[topic])
