@@ -29,13 +29,15 @@ _DEMO_SLICES = ("1840", "1880", "1920", "1960", "2000")
 
 
 def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False) -> None:
+    """Learn, and tell the user what came of it. given: the settings and options that the user gave."""
     # Importing these at the top would slow every query down.
     from ..training.restarting import Restart
     from ..training.run import run
 
     keep_freed_memory()
     summary = run(records, store, given)
-    if summary.blocks_by_learner:
+    had_news = bool(summary.blocks_by_learner)
+    if had_news:
         late = f" ({summary.late:,} late)" if summary.late else ""
         log.info(
             f"Learned {summary.documents:,} documents{late} and {summary.tokens:,} tokens. "
@@ -75,6 +77,7 @@ def run(sources: tuple[str, ...], store: Path, config_file: Path | None, as_json
     _run(sources, store, given | given_flags(flags), as_json)
 
 
+# Every setting and option is a flag of `run`.
 run.params.extend(setting_option(field) for field in checking.FIELDS.values())
 
 
@@ -145,18 +148,18 @@ def demo(store: Path) -> None:
     for word in _DEMO_WORDS:
         click.echo(f"\n{word}")
         rows = [row for row in timeline.history(word, k=6) if row["slice"] in _DEMO_SLICES]
-        show_rows(
-            [{name: row[name] for name in ("slice", "count", "neighbors")} for row in rows], as_json=False
-        )
+        _show_columns(rows, "slice", "count", "neighbors")
     click.echo("\nThe surest changes, from the 19th century to the years since 1960")
     rows = timeline.drift("1820..1880", "1960..latest", min_effect=0.5)
-    show_rows(
-        [{name: row[name] for name in ("word", "q_value", "before", "after")} for row in rows], as_json=False
-    )
+    _show_columns(rows, "word", "q_value", "before", "after")
     report = timeline.report(f"{store.resolve()}.html", words=_DEMO_WORDS)["file"]
     click.echo("\nTexts: The American Presidency Project, by Gerhard Peters and John T. Woolley.")
     click.echo(f"Ask for more: driftvec history freedom --store {store}")
     click.echo(f"Open the report in a browser: {report}")
+
+
+def _show_columns(rows: list[dict[str, Any]], *columns: str) -> None:
+    show_rows([{column: row[column] for column in columns} for row in rows], as_json=False)
 
 
 COMMANDS = (run, phrases, demo)

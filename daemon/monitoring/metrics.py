@@ -1,4 +1,4 @@
-"""The metrics. Those of the store are read from its last commit, so a recovery never takes them back."""
+"""The Prometheus metrics: those of the running process, and those of the store's last commit."""
 
 import logging
 import shutil
@@ -14,7 +14,7 @@ from ..errors import DriftvecError
 from ..records.rejects import REJECT_KINDS
 from ..store.layout import MANIFEST
 from ..store.reader import Reader
-from ..store.schema import SliceEntry
+from ..store.schema import Manifest, SliceEntry
 from .movement import movement
 from .run_status import RunStatus
 
@@ -67,51 +67,56 @@ METRICS: dict[str, tuple[str, ...]] = {
     "drift_watched_distance": ("That distance for each watched word.", "word"),
 }
 
+# By the name of a metric: its value or, if it has a label, a value for each of the label's values.
 Values = Mapping[str, float | Mapping[str, float]]
+
+# These are exported as 0 until they first grow, so that a rate can be taken from the start.
+_TOTALS_FROM_THE_START = ("documents_total", "tokens_total", "recoveries_total", "checkpoint_seconds_total")
 
 
 def _families(values: Values) -> Iterator[Metric]:
+    """The values in the form that the Prometheus client wants."""
     for name, value in values.items():
-        text, *labels = METRICS[name]
+        help_text, *labels = METRICS[name]
         kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
-        family = kind(f"driftvec_{name}", text, labels=labels)
-        for label, number in value.items() if isinstance(value, Mapping) else [(None, value)]:
-            family.add_metric([] if label is None else [label], number)
+        family = kind(f"driftvec_{name}", help_text, labels=labels)
+        if isinstance(value, Mapping):
+            for label, number in value.items():
+                family.add_metric([label], number)
+        else:
+            family.add_metric([], value)
         yield family
 
 
 class RunCollector(Collector):
+    """The metrics of this process and its actors. They start from zero with each run."""
+
     def __init__(self, status: RunStatus) -> None:
         self._status = status
 
     def collect(self) -> Iterator[Metric]:
         status, reading = self._status, self._status.reading
-        yield from _families(
-            dict.fromkeys(
-                ("documents_total", "tokens_total", "recoveries_total", "checkpoint_seconds_total"), 0
-            )
-            | dict(status.totals)
-            | dict(status.levels)
-            | {"ready": status.is_ready}
-            | {"stage_seconds_total": dict(status.stage_seconds) | {"driver": time.process_time()}}
-        )
+        values: dict[str, float | Mapping[str, float]] = dict.fromkeys(_TOTALS_FROM_THE_START, 0)
+        values.update(status.totals)
+        values.update(status.levels)
+        values["ready"] = status.is_ready
+        values["stage_seconds_total"] = dict(status.stage_seconds) | {"driver": time.process_time()}
         if reading:
-            yield from _families(
-                {
-                    "lag_seconds": reading.lag_seconds,
-                    "backlog": reading.is_behind,
-                    "source_up": reading.is_reachable,
-                }
-            )
+            values["lag_seconds"] = reading.lag_seconds
+            values["backlog"] = reading.is_behind
+            values["source_up"] = reading.is_reachable
+        yield from _families(values)
 
 
 class StoreCollector(Collector):
+    """The metrics of the store. They are read from its last commit, so a recovery never takes them back."""
+
     def __init__(self, store: Path) -> None:
         self._store = store
-        self._lock = threading.Lock()
-        self._newest: list[SliceEntry] = []
-        self._rest_until = 0.0
+        self._lock = threading.Lock()  # Each scrape has a thread of its own.
         self._drift: Values = {}
+        self._measured_slice: SliceEntry | None = None  # the one that `_drift` describes
+        self._rest_until = 0.0  # drift is not measured again before this time
 
     def collect(self) -> Iterator[Metric]:
         disk = shutil.disk_usage(self._store)
@@ -121,25 +126,33 @@ class StoreCollector(Collector):
         with self._lock:
             try:
                 reader = Reader(self._store)
-                if reader.manifest.slices[-1:] != self._newest and time.monotonic() > self._rest_until:
-                    started = time.thread_time()
-                    self._newest, self._drift = reader.manifest.slices[-1:], movement(reader)
-                    self._rest_until = time.monotonic() + (time.thread_time() - started) / _DRIFT_SHARE
+                self._measure_drift_if_due(reader)
             except DriftvecError as error:
                 log.warning("The store's metrics cannot be read: %s", error)
                 return
-        manifest, counters = reader.manifest, reader.manifest.counters
-        times = {
-            "checkpoint_age_seconds": manifest.checkpoint_time,
-            "snapshot_age_seconds": manifest.snapshot_time,
-        }
-        yield from _families({name: time.time() - then for name, then in times.items() if then})
         yield from _families(self._drift)
-        yield from _families(
-            {
-                "rejected_total": dict.fromkeys(REJECT_KINDS, 0) | counters.rejected_by_reason,
-                "late_total": counters.late,
-                "lost_total": counters.lost,
-                "waiting_documents": counters.waiting,
-            }
-        )
+        yield from _families(_manifest_values(reader.manifest))
+
+    def _measure_drift_if_due(self, reader: Reader) -> None:
+        newest = reader.manifest.slices[-1] if reader.manifest.slices else None
+        if newest == self._measured_slice or time.monotonic() <= self._rest_until:
+            return
+        started = time.thread_time()
+        self._drift = movement(reader)
+        self._measured_slice = newest
+        self._rest_until = time.monotonic() + (time.thread_time() - started) / _DRIFT_SHARE
+
+
+def _manifest_values(manifest: Manifest) -> Values:
+    counters = manifest.counters
+    values: dict[str, float | Mapping[str, float]] = {
+        "rejected_total": dict.fromkeys(REJECT_KINDS, 0) | counters.rejected_by_reason,
+        "late_total": counters.late,
+        "lost_total": counters.lost,
+        "waiting_documents": counters.waiting,
+    }
+    if manifest.checkpoint_time:
+        values["checkpoint_age_seconds"] = time.time() - manifest.checkpoint_time
+    if manifest.snapshot_time:
+        values["snapshot_age_seconds"] = time.time() - manifest.snapshot_time
+    return values

@@ -1,4 +1,8 @@
-"""The drift of the newest slice. A label for every word would be unbounded, so few words are named."""
+"""The metrics of the newest slice's drift.
+
+A label for every word would make the number of series unbounded. So only the watched words are named, and a
+fixed number of those that moved most.
+"""
 
 import numpy as np
 
@@ -6,7 +10,7 @@ from ..analysis.drift import Comparison, spans
 from ..store.reader import Reader
 
 _TOP = 20
-_LEAST_COUNT = 10
+_LEAST_COUNT = 10  # uses in both slices, for a word's distance to be ranked
 _PERCENTILES = (50, 90, 99)
 _SIGNIFICANT = 0.05
 
@@ -14,7 +18,9 @@ Gauges = dict[str, float | dict[str, float]]
 
 
 def movement(reader: Reader) -> Gauges:
-    return _distances(reader) | _tests(reader) if len(reader.manifest.slices) > 1 else {}
+    if len(reader.manifest.slices) < 2:
+        return {}
+    return _distances(reader) | _tests(reader)
 
 
 def _tests(reader: Reader) -> Gauges:
@@ -34,21 +40,28 @@ def _tests(reader: Reader) -> Gauges:
 
 
 def _distances(reader: Reader) -> Gauges:
-    """Only words that were used count: the others keep their vectors, which is no sign of stability."""
+    """Cosine distances between the last two slices.
+
+    Only words that the newer slice used count. The others keep their vectors, which is no sign of stability.
+    """
     old, new = map(reader.load, reader.manifest.slices[-2:])
     old_rows = old.rows_of(new.words())
-    rows = np.flatnonzero((old_rows >= 0) & (new.counts > 0))
-    distances = np.full(len(old_rows), np.nan)
-    distances[rows] = 1 - np.einsum("wd,wd->w", old.units(old_rows[rows]), new.units(rows))
-    watched = {word: row for word in reader.manifest.watch if (row := new.row(word)) is not None}
-    metrics: Gauges = {
-        "drift_watched_distance": {
-            word: distances[row] for word, row in watched.items() if distances[row] > -1
+    used = np.flatnonzero((old_rows >= 0) & (new.counts > 0))
+    distances = np.full(len(old_rows), np.nan)  # by row of the newer slice
+    distances[used] = 1 - np.einsum("wd,wd->w", old.units(old_rows[used]), new.units(used))
+
+    watched = {}
+    for word in reader.manifest.watch:
+        row = new.row(word)
+        if row is not None and not np.isnan(distances[row]):
+            watched[word] = float(distances[row])
+    gauges: Gauges = {"drift_watched_distance": watched}
+
+    common = used[np.minimum(new.counts[used], old.counts[old_rows[used]]) >= _LEAST_COUNT]
+    if len(common):
+        gauges["drift_distance"] = {
+            str(percentile): np.percentile(distances[common], percentile) for percentile in _PERCENTILES
         }
-    }
-    rows = rows[np.minimum(new.counts[rows], old.counts[old_rows[rows]]) >= _LEAST_COUNT]
-    if len(rows):
-        metrics["drift_distance"] = {str(rank): np.percentile(distances[rows], rank) for rank in _PERCENTILES}
-        top = rows[np.argsort(-distances[rows])[:_TOP]]
-        metrics["drift_top_distance"] = {new.word(row): float(distances[row]) for row in top}
-    return metrics
+        top = common[np.argsort(-distances[common])[:_TOP]]
+        gauges["drift_top_distance"] = {new.word(row): float(distances[row]) for row in top}
+    return gauges

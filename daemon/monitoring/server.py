@@ -24,26 +24,30 @@ class _Handler(MetricsHandler):
     timeout = 10
 
     def do_GET(self) -> None:
-        route, answered_at = self.path.partition("?")[0], self.status.answered_at
+        route = self.path.partition("?")[0]
         if route == "/metrics":
             super().do_GET()
         elif route == "/readyz":
-            self._say(self.status.is_ready, "the actors are starting")
+            self._answer(self.status.is_ready, complaint="the actors are starting")
         elif route == "/healthz":
-            # Lag is no ill health: a restart would only add to it.
+            # A daemon that lags behind its source is healthy: a restart would only add to the lag.
+            answered_at = self.status.answered_at
             is_alive = answered_at is None or time.monotonic() - answered_at < STUCK_SECONDS
-            self._say(is_alive, "the actors have stopped answering")
+            self._answer(is_alive, complaint="the actors have stopped answering")
         else:
             self.send_error(404)
 
-    def _say(self, is_well: bool, otherwise: str) -> None:
-        self.send_response(200 if is_well else 503)
+    def _answer(self, is_ok: bool, complaint: str) -> None:
+        code, text = (200, "ok") if is_ok else (503, complaint)
+        self.send_response(code)
         self.send_header("Content-Type", "text/plain")
         self.end_headers()
-        self.wfile.write(f"{'ok' if is_well else otherwise}\n".encode())
+        self.wfile.write(f"{text}\n".encode())
 
 
 class _Server(ThreadingHTTPServer):
+    """Serves on a socket that is listening already."""
+
     def __init__(self, listener: socket.socket, handler: type[_Handler]) -> None:
         # Binding here would look the host's name up in the DNS.
         super().__init__(listener.getsockname(), handler, bind_and_activate=False)
@@ -51,19 +55,22 @@ class _Server(ThreadingHTTPServer):
         self.socket = listener
 
     def handle_error(self, request: object, client_address: object) -> None:
-        """A scraper that hangs up is nothing to log."""
+        """Log nothing. The base class would print a traceback for each scraper that hangs up."""
 
 
 @contextlib.contextmanager
 def monitoring(options: Options, store: Path, status: RunStatus) -> Iterator[None]:
+    """Serve the routes from a thread, until the block is left."""
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
     registry.register(RunCollector(status))
     registry.register(StoreCollector(store))
+
+    # The server makes a handler for each request, so what they share has to be on their class.
     handler = type("Handler", (_Handler,), {"registry": registry, "status": status})
     listener = listen(options.metrics_host, options.metrics_port, f"--metrics-port {options.metrics_port}")
     with _Server(listener, handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.1}, daemon=True).start()
         try:
             yield
         finally:

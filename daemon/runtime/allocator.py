@@ -3,11 +3,17 @@
 import contextlib
 import ctypes
 
+# The numbers of two of mallopt's options, from malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def keep_freed_memory() -> None:
-    """Every round allocates the same large arrays. glibc would give each back, and fault it in again."""
+    """Have glibc keep large blocks that are freed. Under another C library, this does nothing.
+
+    Every round allocates the same large arrays. By default each would go back to the system when it is
+    freed, and cost page faults again in the next round.
+    """
     with contextlib.suppress(AttributeError):
-        for option, value in ((_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20)):
-            ctypes.CDLL(None).mallopt(option, value)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 128 << 20)

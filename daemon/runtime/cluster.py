@@ -13,7 +13,10 @@ from .listening import is_loopback, listen, split_address
 
 
 def check_addresses(options: Options) -> None:
-    """Ray would retry an address for minutes, and serve Ray Client on a port that is taken."""
+    """Refuse at once a cluster that does not answer, or a --client-port that is taken.
+
+    Left to itself, Ray would retry the first for minutes, and not notice the second.
+    """
     if options.client_port:
         listen(options.client_host, options.client_port, f"--client-port {options.client_port}").close()
     if options.address not in ("", "auto"):
@@ -26,6 +29,7 @@ def check_addresses(options: Options) -> None:
 
 @contextlib.contextmanager
 def joined_ray(address: str, namespace: str) -> Iterator[None]:
+    """Be a driver on the cluster at `address`, until the block is left."""
     import ray
 
     if ray.is_initialized():
@@ -49,9 +53,13 @@ def joined_ray(address: str, namespace: str) -> Iterator[None]:
 
 
 def cluster_nodes() -> tuple[list[str], int]:
-    """The ids of the live nodes that have processors, after the driver's own; and how many processors."""
+    """The ids of the nodes to spread actors over, and the cluster's number of processors.
+
+    The driver's own node comes first, and then every other live node that has a processor.
+    """
     import ray
 
     here = ray.get_runtime_context().get_node_id()
     cores = {node["NodeID"]: node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]}
-    return [here, *sorted(node for node in cores if cores[node] and node != here)], int(sum(cores.values()))
+    others = sorted(node for node in cores if cores[node] and node != here)
+    return [here, *others], int(sum(cores.values()))

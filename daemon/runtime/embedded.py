@@ -55,6 +55,7 @@ def _environment(changes: Mapping[str, str]) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """Replace an attribute, until the block is left."""
     before = getattr(owner, name)
     setattr(owner, name, value)
     try:
@@ -64,7 +65,7 @@ def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
 
 
 def private_home(folder: Path) -> dict[str, str]:
-    """The variables under which Ray must start."""
+    """Make `folder` a home in which Ray stays off the network. Returns the variables to start Ray with."""
     # It is this file's presence in the home folder that turns the metadata probe off.
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     return {
@@ -79,14 +80,22 @@ def private_home(folder: Path) -> dict[str, str]:
 
 @contextlib.contextmanager
 def quiet_ray(on_loopback: bool) -> Iterator[None]:
+    """Turn off Ray's reporting and its handling of signals. on_loopback: also keep it on loopback."""
     from ray._private import ray_constants
 
+    variables = dict(_QUIET_ENVIRONMENT)
+    # Ray reads these from the environment when it is imported, which in a notebook may have been long ago.
+    constants = {
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False,
+        # That handler would take SIGTERM for a crash, and abort the driver three seconds later.
+        "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": True,
+    }
+    if on_loopback:
+        variables |= _LOOPBACK
+        constants["ENABLE_RAY_CLUSTER"] = False
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_environment(_QUIET_ENVIRONMENT | (_LOOPBACK if on_loopback else {})))
-        # Ray reads these when it is imported, which in a notebook may have been long ago. Its failure handler
-        # would take SIGTERM for a crash, and abort the driver three seconds later.
-        constants = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": False, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": True}
-        for name, value in (constants | ({"ENABLE_RAY_CLUSTER": False} if on_loopback else {})).items():
+        stack.enter_context(_environment(variables))
+        for name, value in constants.items():
             stack.enter_context(_replaced(ray_constants, name, value))
         yield
 
@@ -95,9 +104,9 @@ def quiet_ray(on_loopback: bool) -> Iterator[None]:
 def embedded_ray(
     actors: int, object_store_bytes: int, namespace: str | None = None, has_clients: bool = False
 ) -> Iterator[None]:
-    """A private Ray with workers ready for so many actors. If this process has one already, it is used.
+    """A private Ray with workers ready for so many actors. If this process has a Ray already, that is used.
 
-    Its token is known to nobody, unless it has clients: then it is the one that they find by Ray's own rules.
+    has_clients: other processes are to connect to it through Ray Client.
     """
     import ray
 
@@ -105,38 +114,16 @@ def embedded_ray(
         yield
         return
 
-    from ray._private.node import Node
-    from ray._raylet import AuthenticationTokenLoader  # pyright: ignore[reportAttributeAccessIssue]
-
-    parent = tempfile.gettempdir()
     with contextlib.ExitStack() as stack:
-        folder = Path(
-            stack.enter_context(
-                tempfile.TemporaryDirectory(
-                    prefix="dv-",
-                    dir=parent if len(parent) <= _LONGEST_TEMPORARY_FOLDER else "/tmp",
-                    ignore_cleanup_errors=True,
-                )
-            )
-        )
-        tokens = AuthenticationTokenLoader.instance()
-        stack.callback(tokens.reset_cache)
-        token = secrets.token_hex(32)
-        if has_clients:
-            tokens.create_token_if_missing()
-            token = tokens.get_raw_token(ignore_auth_mode=True)
+        folder = Path(stack.enter_context(_temporary_folder()))
+        stack.enter_context(_token(has_clients))
         stack.enter_context(quiet_ray(on_loopback=True))
-        stack.enter_context(_environment({"RAY_AUTH_TOKEN": token}))
-        tokens.reset_cache()
 
         # Off the main thread, Ray leaves the signal handlers alone. Its processes die with the thread that
         # started them, so the thread stays until the end.
         thread = stack.enter_context(ThreadPoolExecutor(1, "ray"))
         stack.callback(lambda: thread.submit(ray.shutdown).result())
-        with _environment(private_home(folder) | _ACTORS_ENVIRONMENT), contextlib.ExitStack() as starting:
-            # An autoscaler, a dashboard and a forwarder of logs would only cost time and memory.
-            for name in ("start_monitor", "start_api_server", "start_log_monitor"):
-                starting.enter_context(_replaced(Node, name, lambda *_, **__: None))
+        with _environment(private_home(folder) | _ACTORS_ENVIRONMENT), _without_needless_processes():
             thread.submit(_yield_the_processor_less_often).result()
             thread.submit(
                 ray.init,
@@ -153,8 +140,52 @@ def embedded_ray(
         yield
 
 
+def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    """A folder for Ray's logs and sockets."""
+    parent = tempfile.gettempdir()
+    if len(parent) > _LONGEST_TEMPORARY_FOLDER:
+        parent = "/tmp"
+    return tempfile.TemporaryDirectory(prefix="dv-", dir=parent, ignore_cleanup_errors=True)
+
+
+@contextlib.contextmanager
+def _token(has_clients: bool) -> Iterator[None]:
+    """Set the token that Ray will demand of every connection.
+
+    With clients it is the user's own, which they find by Ray's usual rules. Otherwise nobody else knows it.
+    """
+    from ray._raylet import AuthenticationTokenLoader  # pyright: ignore[reportAttributeAccessIssue]
+
+    loader = AuthenticationTokenLoader.instance()
+    try:
+        if has_clients:
+            loader.create_token_if_missing()
+            token = loader.get_raw_token(ignore_auth_mode=True)
+        else:
+            token = secrets.token_hex(32)
+        with _environment({"RAY_AUTH_TOKEN": token}):
+            loader.reset_cache()
+            yield
+    finally:
+        loader.reset_cache()
+
+
+@contextlib.contextmanager
+def _without_needless_processes() -> Iterator[None]:
+    """Keep Ray from starting an autoscaler, a dashboard and a log forwarder, which cost time and memory."""
+    from ray._private.node import Node
+
+    def do_not_start(*_: object, **__: object) -> None:
+        pass
+
+    with contextlib.ExitStack() as stack:
+        for name in ("start_monitor", "start_api_server", "start_log_monitor"):
+            stack.enter_context(_replaced(Node, name, do_not_start))
+        yield
+
+
 def _yield_the_processor_less_often() -> None:
-    """Ray's processes inherit this from the thread that starts them.
+    """Give this thread batch scheduling, which Ray's processes inherit when it starts them.
 
     There are more actors than cores. If each message woke its receiver at once, it would evict a kernel's
     rows from the cache thousands of times a second.

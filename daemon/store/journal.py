@@ -212,7 +212,8 @@ class Journal:
 
     def _start_segment(self) -> IO[bytes]:
         file = self._path(self._written).open("wb")
-        if self._written not in self._starts[-1:]:
+        # After a repair, it may take the place of a last segment that held no line.
+        if not self._starts or self._starts[-1] != self._written:
             self._starts.append(self._written)
         self._written += file.write(SEGMENT_HEADER)
         sync_folder(self._store / FOLDER)
@@ -223,7 +224,8 @@ class Journal:
             self._file.flush()
             end = self._written
             # A full segment is synced before the next exists, so a crash can only tear the last.
-            if is_full := end - self._starts[-1] >= SEGMENT_BYTES:
+            is_full = end - self._starts[-1] >= SEGMENT_BYTES
+            if is_full:
                 os.fsync(self._file.fileno())
                 self._file.close()
                 self._file = self._start_segment()

@@ -158,7 +158,8 @@ class StoreWriter:
         """Make the checkpoint just written, the added slices and the rejects visible in one rename."""
         progress, checkpoint = self._uncommitted_checkpoint
         old, retention = self.manifest, self._retention
-        checkpoints = [*(entry for entry in old.checkpoints if entry != checkpoint), checkpoint]
+        # A checkpoint after which nothing was learned has the bytes, and so the name, of the one before it.
+        checkpoints = [entry for entry in old.checkpoints if entry != checkpoint] + [checkpoint]
         by_start = {entry.start: entry for entry in old.slices + self._uncommitted_slices}
         slices = [by_start[start] for start in sorted(by_start)]
         rejects = old.rejects

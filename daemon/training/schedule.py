@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..store.schema import Progress
 
-# A basis lasts the least number of slices if the text has grown by this factor, and otherwise the most.
+# A basis is renewed after 6 slices if all the text so far has tripled meanwhile, and otherwise after 200.
 _BASIS_GROWTH = 3
 _BASIS_LEAST_SLICES, _BASIS_MOST_SLICES = 6, 200
 
@@ -39,4 +39,5 @@ def is_basis_due(progress: Progress, warm_up_tokens: int) -> bool:
     if not progress.bases:
         return progress.size >= warm_up_tokens
     has_grown = progress.size >= _BASIS_GROWTH * progress.basis_size
-    return progress.basis_slices >= (_BASIS_LEAST_SLICES if has_grown else _BASIS_MOST_SLICES)
+    lifetime = _BASIS_LEAST_SLICES if has_grown else _BASIS_MOST_SLICES
+    return progress.basis_slices >= lifetime

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 @dataclass
 class StopRequest:
-    signal: int | None = None
+    """Call it to ask whether the run should stop."""
+
+    signal: int | None = None  # the one that asked for it
 
     def __call__(self) -> bool:
         return self.signal is not None
@@ -28,8 +30,10 @@ def stop_on_signals() -> Iterator[StopRequest]:
             raise KeyboardInterrupt
         request.signal = number
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     with contextlib.ExitStack() as stack:
-        for number in numbers:
-            stack.callback(signal.signal, number, signal.signal(number, handle))
+        # Python lets only the main thread handle signals.
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                previous_handler = signal.signal(number, handle)
+                stack.callback(signal.signal, number, previous_handler)
         yield request

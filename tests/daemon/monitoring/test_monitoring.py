@@ -105,7 +105,7 @@ def test_lag_is_no_ill_health_but_silence_is(tmp_path):
 
     with server.monitoring(Options(metrics_port=port), tmp_path, status):
         assert routes() == ["healthz"]
-        status.observed([], [])
+        status.observed([])
         status.reading = Reading(1e9, is_behind=True, is_reachable=False)
         assert routes() == ["healthz", "readyz"]
         status.failed()
