@@ -19,7 +19,7 @@ class Reader:
         self.length = SliceLength.parse(length)
         self.position = self.open_slice = self.rejects_folder = None
         self.rejects, self.late, self.skipped = [], 0, 0
-        self.origins = []
+        self.origins, self.joins_broken_words = [], False
 
     def __call__(self, *names, batches=None, size=1000, **options):
         options, found = Options(**options), []
@@ -33,6 +33,7 @@ class Reader:
                 self.position,
                 self.open_slice,
                 rejects_folder=self.rejects_folder,
+                joins_broken_words=self.joins_broken_words,
             )
             source = FileSource(scan)
             source.seek(self.position, self.open_slice)

@@ -21,9 +21,13 @@ at_option = click.option("--at", default="latest", show_default=True, metavar="S
 READING = (
     "text_field",
     "time_field",
+    "records",
     "format",
     "encoding",
     "date_order",
+    "time_format",
+    "century",
+    "date_from",
     "where",
     "since",
     "until",
@@ -43,6 +47,8 @@ def setting_option(field: dataclasses.Field[Any]) -> click.Option:
         return click.Option([flag + opposite], is_flag=True, default=None, help=text)
     if field.name in (*WORD_LISTS, "init_vectors"):
         return click.Option([flag], metavar="FILE", help=text)
+    if field.name == "text_field":
+        return click.Option([flag], multiple=True, metavar="FIELD", help=f"{text}  [default: {default}]")
     if field.name in ("id_field", "unit_field"):
         return click.Option([flag], metavar="FIELD", help=text)
     if isinstance(default, tuple):

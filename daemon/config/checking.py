@@ -15,6 +15,7 @@ from typing import Any
 from ...actors.shared.settings import WORD_LISTS, Settings
 from ...actors.shared.tokenizer import Tokenizer
 from ..errors import DriftvecError
+from ..records.date_form import DateForm
 from ..slices import SliceLength
 from .options import Options
 from .small_files import read_small_file
@@ -53,6 +54,7 @@ def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], Options]:
         raise DriftvecError(f"--encoding {options.encoding!r} is unknown; try cp1252 or utf-16") from None
     if not re.fullmatch(r"[\w.-]{1,100}", options.name, re.ASCII):
         raise DriftvecError(f"--name {options.name!r} may have only letters, digits, dots, hyphens and _")
+    DateForm.of(options)  # refuses a bad --time-format
     if len(options.keep_field) > _MAX_KEPT_FIELDS:
         raise DriftvecError(
             f"--keep-field takes at most {_MAX_KEPT_FIELDS} fields, not {len(options.keep_field)}"
@@ -114,6 +116,8 @@ def checked(name: str, value: Any) -> Any:
         raise DriftvecError(f"there is no setting {name!r}" + (f"; did you mean {near[0]}?" if near else ""))
     field = FIELDS[name]
     kind = type(field.default)
+    if name == "text_field":
+        return _text_fields(value)
     if kind is tuple:
         return _strings(name, value)
     if (name in ("since", "until") and isinstance(value, int | date)) or isinstance(value, os.PathLike):
@@ -136,6 +140,14 @@ def checked(name: str, value: Any) -> Any:
             limit = "smaller"
         raise DriftvecError(f"{flag(name)} must be {limit}, not {value}")
     return kind(value)
+
+
+def _text_fields(value: Any) -> tuple[str, ...]:
+    """Unlike other lists, it keeps its order."""
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, list | tuple) or not names or not all(isinstance(name, str) for name in names):
+        raise DriftvecError(f"--text-field must be the name of a field, or a list of them, not {value!r}")
+    return tuple(dict.fromkeys(names))
 
 
 def _strings(name: str, value: Any) -> tuple[str, ...]:

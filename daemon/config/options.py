@@ -8,8 +8,11 @@ from ...actors.shared.settings import setting
 
 @dataclass(frozen=True)
 class Options:
-    text_field: str = setting("text", "Field or column that holds the text; a.b looks inside a.")
+    text_field: tuple[str, ...] | str = setting(
+        "text", "Field or column that holds the text; a.b looks inside a. Repeat it to join several."
+    )
     time_field: str = setting("time", "Field or column that holds the date.")
+    records: str = setting("", "Where the list of records is in a JSON object, such as history.items.")
     id_field: str = setting("", "Field that examples cite; by default, a record's source and line.")
     keep_field: tuple[str, ...] = setting(
         (), "A field to keep with a document's passages, such as its author. Repeat it for up to 20."
@@ -17,14 +20,28 @@ class Options:
     unit_field: str = setting(
         "", "Records that share this field's value, such as an author or a thread, are one piece of evidence."
     )
-    format: Literal["auto", "jsonl", "csv", "tsv", "text", "parquet", "msgpack"] = setting(
-        "auto", "Format of the input; auto goes by a file's extension or a message's start."
+    format: Literal["auto", "jsonl", "csv", "tsv", "text", "paragraphs", "parquet", "excel", "msgpack"] = (
+        setting("auto", "Format of the input; auto goes by a file's extension or a message's start.")
     )
     encoding: str = setting("", "Encoding of the files, if not UTF-8 or marked by a byte-order mark.")
-    date_order: Literal["auto", "dmy", "mdy"] = setting(
-        "auto", "How to read 01/02/2020; auto stops if the choice would change the slice."
+    date_order: Literal["auto", "dmy", "mdy", "ymd"] = setting(
+        "auto", "How to read 01/02/2020; auto goes by the other dates, and stops if they leave it open."
     )
-    where: tuple[str, ...] = setting((), "Learn only records with FIELD=VALUE. Any one of a field's will do.")
+    time_format: str = setting(
+        "", "How dates are written: a pattern for strptime, year, excel, or s, ms, us or ns since 1970."
+    )
+    century: int = setting(
+        0,
+        "The first of the hundred years that two digits can mean; 0 ends them with this year.",
+        low=0,
+        high=9900,
+    )
+    date_from: Literal["auto", "path", "name", "folder"] = setting(
+        "auto", "Date all of a file's records by its path, or by a part of that; auto does so for plain text."
+    )
+    where: tuple[str, ...] = setting(
+        (), "Learn only records with FIELD=VALUE, or FIELD!=VALUE. Any one of a field's = will do."
+    )
     since: str = setting("", "Learn only records of this date or later.")
     until: str = setting("", "Learn only records up to the end of this year, month, day or second.")
     sample: float = setting(1.0, "Learn only this fraction of the records.", low=1e-9, high=1)
@@ -32,6 +49,7 @@ class Options:
         "refuse", "What to do with files that predate the open slice; learn puts them in that slice."
     )
     allow_future: bool = setting(False, "Accept records dated more than a day ahead.")
+    keep_going: bool = setting(False, "Learn the files even if most of their records are set aside.")
     schedule: Literal["constant", "decay", "emphasis"] = setting(
         "constant", "For files: scale the rate by the share of all text that is left, or that has been read."
     )
@@ -68,3 +86,7 @@ class Options:
         0, "Port for /metrics, /healthz and /readyz; 0 means none.", low=0, high=65535
     )
     metrics_host: str = setting("127.0.0.1", "Address on which the metrics are served.")
+
+    @property
+    def text_fields(self) -> tuple[str, ...]:
+        return (self.text_field,) if isinstance(self.text_field, str) else self.text_field

@@ -13,11 +13,13 @@ import numpy as np
 from ...actors.shared.tokenizer import Tokenizer
 from ..config.options import Options
 from ..errors import DriftvecError
+from ..records.date_survey import AmbiguousDateError
 from ..records.fields import field, folded
-from ..records.parsing import AmbiguousDateError, RecordParser
+from ..records.parsing import RecordParser
 from ..records.rejects import RecordError, UnwantedError
 from ..slices import SliceLength
-from ..sources.files.formats import read_records
+from ..sources.files.formats import RecordFile, read_with_dates_settled
+from ..sources.files.path_dates import path_times
 from ..sources.files.paths import find_files
 from ..store.snapshot import Snapshot
 
@@ -39,13 +41,16 @@ def read_labelled(
 ) -> Iterator[Labelled]:
     """Records that a run would set aside, and those without a label, are passed over."""
     parser = RecordParser(options, length)
-    for path, kind in find_files(map(str, files), options.format, None).items():
-        for raw in read_records(path, kind, options):
+    paths = find_files(map(str, files), options.format, None)
+    times = path_times(paths, options, length)
+    for path, kind in paths.items():
+        file = RecordFile(path, kind, str(path))
+        for raw in read_with_dates_settled(file, options, parser.dates, (label_field,)):
             label = field(raw.value, label_field)
             if label is None or not folded(str(label)) or not isinstance(raw.value, dict):
                 continue
             try:
-                when, text = parser.document(raw.value, None)
+                when, text = parser.document(raw.value, times.get(path))
             except AmbiguousDateError as error:
                 raise error.at(path, raw.line) from None
             except (RecordError, UnwantedError):

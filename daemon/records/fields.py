@@ -1,6 +1,6 @@
 """Finding a record's fields by name, and spelling their values."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -10,8 +10,14 @@ def folded(name: str) -> str:
 
 
 def field(record: Any, name: str) -> Any:
-    """The value of a field, whatever its letter case, or None. `a.b` is field b of field a."""
-    if not isinstance(record, Mapping):
+    """The value of a field, whatever its letter case, or None.
+
+    `a.b` is field b of field a. If a is a list, it is the list of its items' b.
+
+    >>> field({"Tags": [{"name": "x"}, {"name": ["y", "z"]}]}, "tags.name")
+    ['x', 'y', 'z']
+    """
+    if not isinstance(record, dict):
         return None
     if name in record:
         return record[name]
@@ -20,7 +26,21 @@ def field(record: Any, name: str) -> Any:
         if isinstance(key, str) and folded(key) == wanted:
             return value
     outer, dot, inner = name.partition(".")
-    return field(field(record, outer), inner) if dot else None
+    if not dot:
+        return None
+    container = field(record, outer)
+    if not isinstance(container, list):
+        return field(container, inner)
+    values = [field(item, inner) for item in container]
+    if container and all(value is None for value in values):
+        return None
+    return [item for value in values if value is not None for item in items_of(value)]
+
+
+def lack_of_field(record: Any, names: Iterable[str], flag: str) -> str:
+    """Why a record is set aside that has none of these fields."""
+    others = ", ".join(map(str, list(record)[:10]))[:200]
+    return f"it has no value for {' or '.join(map(repr, names))} (its fields: {others}); {flag} names another"
 
 
 def items_of(value: Any) -> list[Any]:

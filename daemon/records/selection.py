@@ -8,11 +8,12 @@ from typing import Any
 from ..config.options import Options
 from ..errors import DriftvecError
 from ..slices import EARLIEST, LATEST, SliceLength
+from .date_form import DateForm
 from .dates import readings
 from .fields import field, folded, items_of, spelled
 
 # How a year and a month are written, by the unit of `SliceLength`. Any other date without a clock is a day.
-_PERIODS = {"y": r"[0-9]{4}", "mo": r"[0-9]{6}|[0-9]{4}\W[0-9]{1,2}|(\w+|[0-9]{1,2})\W+[0-9]{4}"}
+_PERIODS = {"y": r"[0-9]{1,4}", "mo": r"[0-9]{6}|[0-9]{4}\W[0-9]{1,2}|(\w+|[0-9]{1,2})\W+[0-9]{4}"}
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,23 @@ class Selection:
     since: int = EARLIEST
     until: int = LATEST  # the last second that is wanted
     sample: float = 1.0
+    unless: tuple[tuple[str, str], ...] = ()  # fields, and values that they must not have
 
     @classmethod
     def of(cls, options: Options) -> "Selection":
-        where = {_condition(text) for text in options.where}
+        conditions = sorted({_condition(text) for text in options.where})
+        where = tuple((name, value) for name, value, is_wanted in conditions if is_wanted)
+        unless = tuple((name, value) for name, value, is_wanted in conditions if not is_wanted)
         since = _time(options.since, "--since", options) if options.since else EARLIEST
         until = _end(options.until, _time(options.until, "--until", options)) if options.until else LATEST
         if since > until:
             raise DriftvecError(f"--since {options.since} is after --until {options.until}")
-        return cls(tuple(sorted(where)), since, until, options.sample)
+        return cls(where, since, until, options.sample, unless)
 
     def matches(self, record: Any) -> bool:
         """Whether it passes --where, in any letter case. A list matches if any of its items does."""
+        if self.unless and any(value in _spellings(field(record, name)) for name, value in self.unless):
+            return False
         if not self.where:
             return True
         found = {name for name, value in self.where if value in _spellings(field(record, name))}
@@ -48,11 +54,21 @@ class Selection:
         return self.sample == 1 or int.from_bytes(hashlib.sha256(text).digest()[:6]) < self.sample * 2**48
 
 
-def _condition(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
+def named_fields(options: Options) -> list[str]:
+    """All the fields of a record that a run looks at."""
+    times = [options.time_field] if options.date_from == "auto" else []
+    details = [options.id_field, options.unit_field, *options.keep_field]
+    conditions = [_condition(text)[0] for text in options.where]
+    return [name for name in (*options.text_fields, *times, *details, *conditions) if name]
+
+
+def _condition(text: str) -> tuple[str, str, bool]:
+    """A field, a value, and whether the field must have that value or must not."""
+    left, equals, value = text.partition("=")
+    name = left.removesuffix("!")
     if not equals or not name.strip():
-        raise DriftvecError(f"--where {text!r} must be FIELD=VALUE, such as lang=en")
-    return folded(name), folded(value)
+        raise DriftvecError(f"--where {text!r} must be FIELD=VALUE or FIELD!=VALUE, such as lang=en")
+    return folded(name), folded(value), name == left
 
 
 def _spellings(value: Any) -> list[str]:
@@ -60,8 +76,9 @@ def _spellings(value: Any) -> list[str]:
 
 
 def _time(text: str, flag: str, options: Options) -> int:
+    form = DateForm.of(options)._replace(given="", has_early_years=True)
     try:
-        time, *others = readings(text, options.date_order)
+        time, *others = readings(text, form)
     except ValueError as error:
         raise DriftvecError(f"{flag} {text!r} is not a date: {error}") from None
     if others:

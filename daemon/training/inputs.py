@@ -3,23 +3,18 @@
 import contextlib
 import logging
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from itertools import chain, islice
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ..config.options import Options
-from ..errors import DriftvecError
 from ..slices import SliceLength
-from ..sources.files.pairs import write_pairs
-from ..sources.files.paths import find_files
 from ..sources.files.scan import scan_files
 from ..sources.files.source import FileSource
 from ..sources.live.lines import JOURNAL
-from ..sources.live.opening import STANDARD_INPUT, LiveInput, journal_offset, split_live
+from ..sources.live.opening import STANDARD_INPUT, LiveInput, journal_offset
 from ..sources.live.source import LiveSource
 from ..sources.protocol import Source
+from ..sources.resolving import resolve
 from ..store.journal import has_unread
 from ..store.layout import REJECTS
 from ..store.writer import StoreWriter
@@ -28,7 +23,9 @@ from .starting_point import StartingPoint
 log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
-Records = PathLike | Iterable[PathLike] | Iterable[tuple[Any, str]]
+Records = (
+    PathLike | Iterable[PathLike] | Iterable[tuple[Any, str]] | Iterable[Mapping[str, Any]] | Any
+)  # or a table
 
 
 class Inputs:
@@ -46,7 +43,7 @@ class Inputs:
         """stack: closes the sources. before_long_read: is called if the files will take a while to read."""
         self._store, self._start = store, start
         self._length = SliceLength.parse(start.settings.slice)
-        self._paths, self._live_name, self._options = _resolve(records, options, store)
+        self._paths, self._live_name, self._options = resolve(records, options, store.scratch, store.path)
         self._live = LiveInput(self._live_name, self._options, stack) if self._live_name else None
         self.files = scan_files(
             self._paths,
@@ -88,22 +85,3 @@ class Inputs:
                 "Take it out of any command that a supervisor repeats"
             )
         return sources
-
-
-def _resolve(records: Any, options: Options, store: StoreWriter) -> tuple[dict[Path, str], str, Options]:
-    """The files with their formats, the name of the live source or "", and the options for reading them."""
-    if isinstance(records, str | os.PathLike):
-        records = [records]
-    if not isinstance(records, Iterable):
-        raise DriftvecError(f"records must be paths or (time, text) pairs, not {type(records).__name__}")
-    rest = iter(records)
-    first = list(islice(rest, 1))
-    if not first or not isinstance(first[0], str | os.PathLike):
-        pairs_file = write_pairs(chain(first, rest), store.scratch)
-        return {pairs_file: "jsonl"}, "", replace(options, text_field="text", time_field="time")
-    names, live = split_live(chain(first, rest))
-    if options.format == "msgpack" and not live:
-        raise DriftvecError("--format msgpack is for Kafka")
-    file_format = "auto" if options.format == "msgpack" else options.format
-    paths = find_files(names, file_format, store.path) if names else {}
-    return paths, live, options

@@ -14,16 +14,18 @@ import msgspec
 
 from ...config.options import Options
 from ...errors import DriftvecError
-from ...records.parsing import AmbiguousDateError, RecordParser, is_in_future
+from ...records.date_survey import AmbiguousDateError
+from ...records.parsing import RecordParser, is_in_future
 from ...records.rejects import RecordError, Reject, excerpt
 from ...slices import EARLIEST, LATEST, SliceLength
 from ..protocol import parts
 from .entry import Entry, Learned
-from .formats import RawRecord, read_records, record_length
+from .formats import RecordFile, read_records
 from .identity import InputFile
+from .lines import RawRecord, record_length
 from .lineset import LineSet
 from .old_entry import OldEntry
-from .paths import time_from_name
+from .path_dates import time_in_format_1
 
 
 class Converter:
@@ -39,13 +41,13 @@ class Converter:
         """`entry`, with all that is known from the old entries that the file starts with, shortest first."""
         longest = old_entries[-1]
         options = replace(self._options, encoding=self._encoding_of(file, longest))
-        parser, named_time = RecordParser(options, self._length), time_from_name(file.path, file.kind)
+        parser, named_time = RecordParser(options, self._length), _named_time(file)
         marks = {mark: mark.selection() for old in old_entries for mark in old.marks}
         finished_within = max((mark.within for mark in marks if mark.slice == LATEST), default=0)
         never_learned = self._listed_as_rejects(file, old_entries)
         learned, set_aside = Learned([]), LineSet()
         last, undecodable_count = None, 0
-        for raw in read_records(file.path, file.kind, options, longest.size):
+        for raw in self._records(file, longest, options.encoding):
             last = raw
             if raw.line in never_learned or isinstance(raw.value, RecordError):
                 set_aside.add(raw.line)
@@ -97,7 +99,8 @@ class Converter:
         return bool(last) and last[0].end == old.checked
 
     def _records(self, file: InputFile, old: OldEntry, encoding: str) -> Iterator[RawRecord]:
-        return read_records(file.path, file.kind, replace(self._options, encoding=encoding), old.size)
+        old_file = RecordFile(file.path, file.kind, file.name, old.size)
+        return read_records(old_file, replace(self._options, encoding=encoding))
 
     def _listed_as_rejects(self, file: InputFile, old_entries: list[OldEntry]) -> LineSet:
         """The lines that the store's rejects prove to have been set aside, and never learned afterwards.
@@ -117,7 +120,7 @@ class Converter:
                 lines.add(raw.line)
             elif not was_usable and raw.end <= shortest.checked and not isinstance(raw.value, RecordError):
                 with contextlib.suppress(RecordError, AmbiguousDateError):
-                    parser.document(raw.value, time_from_name(file.path, file.kind))
+                    parser.document(raw.value, _named_time(file))
                     was_usable = True
         return lines if was_usable else LineSet()
 
@@ -132,3 +135,7 @@ class Converter:
                         reject = Reject.from_line(line)
                         found[Path(reject.source).name].add((reject.line, hash(reject.record)))
         return found
+
+
+def _named_time(file: InputFile) -> int | None:
+    return time_in_format_1(file.path) if file.kind == "text" else None

@@ -35,6 +35,8 @@ class Entry(Content, frozen=True):
     set_aside: bytes = b""  # a packed LineSet of the records that the store's rejects list
     last_line: int = 0  # where its last record starts
     last_length: int = 0  # of that record in characters, which shows later whether it was half written
+    salt: str | None = None  # what was hashed along with its bytes. None means the same as in format 1
+    layout: str = ""  # as in `RawRecord`
 
 
 class Learned:

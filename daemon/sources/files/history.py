@@ -4,11 +4,12 @@ import logging
 
 import msgspec
 
+from ...errors import DriftvecError
 from ...records.details import cited_name
 from .conversion import Converter
 from .entry import Entry, Learned
-from .formats import RawRecord, record_length
 from .identity import InputFile
+from .lines import RawRecord, record_length
 from .lineset import LineSet
 from .old_entry import OldEntry
 
@@ -33,6 +34,7 @@ class History:
         # The last record of the latest reading, which may have been half written.
         self.last_line = entries[-1].last_line if entries else 0
         self._last_length = entries[-1].last_length if entries else 0
+        self._layouts = {entry.layout for entry in entries if entry.learned}
         self._has_grown = bool(file.prefixes) and file.prefixes[-1].size < file.content.size
 
     def warn_if_completed(self, raw: RawRecord) -> None:
@@ -44,6 +46,9 @@ class History:
                 raw.line,
             )
 
+    def was_set_aside(self, line: int) -> bool:
+        return line in self._set_aside_before
+
     def note_reject(self, line: int) -> bool:
         """Whether this bad record is news: no run has listed it among the rejects, or learned it."""
         if line in self._set_aside_before or line in self.learned.lines:
@@ -53,12 +58,18 @@ class History:
 
     def entry_after(self, last: RawRecord | None, is_used: bool) -> Entry:
         """The entry of the file's present content, now that it has been read up to the record `last`."""
+        if last and self._layouts - {last.layout}:
+            raise DriftvecError(
+                f"{self._file.name} was learned with another --records or --format, which numbers its "
+                "records differently. Read it as before, or learn everything again with --overwrite"
+            )
         return msgspec.structs.replace(
             self._own,
             is_used=is_used,
             set_aside=self._own_set_aside.packed(),
             last_line=last.line if last else 0,
             last_length=record_length(last) if last else 0,
+            layout=last.layout if last else "",
         )
 
 
@@ -68,4 +79,7 @@ def _own_entry(file: InputFile, entries: list[Entry]) -> Entry:
     if entries and entries[-1].digest == content.digest:
         return msgspec.structs.replace(entries[-1], path=content.path)
     name = next((entry.name for entry in entries if entry.path == content.path), cited_name(file.name))
-    return Entry(content.path, content.size, content.head, content.digest, name)
+    # None lets a file of format 1 be found by its old salt after it has moved.
+    has_old_salt = any(isinstance(prefix, OldEntry) or prefix.salt is None for prefix in file.prefixes)
+    salt = None if has_old_salt else file.salt
+    return Entry(content.path, content.size, content.head, content.digest, name, salt=salt)

@@ -4,11 +4,14 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...config.options import Options
 from ...errors import DriftvecError
-from .entry import Content
+from ...records.fields import folded
+from ...records.selection import named_fields
+from .entry import Content, Entry
 from .ledger import Ledger, StoredEntry
-from .pairs import PAIRS
-from .paths import open_bytes, time_from_name
+from .path_dates import PathTimes, time_in_format_1
+from .paths import open_bytes, partition_fields
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +22,9 @@ class InputFile:
     name: str  # what messages call it
     kind: str  # its format
     content: Content
+    salt: str  # what was hashed along with its bytes
     prefixes: list[StoredEntry]  # the known contents that it starts with or equals, shortest first
+    is_temporary: bool  # saved by this run, from Python or from standard input
 
     @property
     def is_used(self) -> bool:
@@ -27,31 +32,59 @@ class InputFile:
         return any(prefix.is_used for prefix in self.prefixes)
 
 
-def identify_files(paths: dict[Path, str], ledger: Ledger, scratch: Path) -> list[InputFile]:
+def identify_files(
+    paths: dict[Path, str], times: PathTimes, options: Options, ledger: Ledger, scratch: Path
+) -> list[InputFile]:
     """Of files with the same content, only the first. A file that was learned and then edited is refused."""
     by_digest: dict[bytes, InputFile] = {}
+    names_of_format_1 = {
+        Path(entry.path).name for entry in ledger.by_digest.values() if _is_of_format_1(entry)
+    }
     for path, kind in paths.items():
-        is_pairs = path.parent == scratch
-        # Plain text takes its date from its name, so the same text under another date is other text.
-        salt = str(time_from_name(path, kind)) if kind == "text" else ""
-        with open_bytes(path) as stream:
-            content, prefixes = ledger.identify(PAIRS if is_pairs else str(path.resolve()), stream, salt)
-        twin = by_digest.get(content.digest)
-        if twin is None:
-            name = PAIRS if is_pairs else str(path)
-            by_digest[content.digest] = InputFile(path, name, kind, content, prefixes)
-        elif content.size and twin.content.path != content.path:
-            log.warning("Skipping %s: it has the same content as %s", path, twin.name)
+        is_temporary = path.parent == scratch
+        name = f"<{path.name}>" if is_temporary else str(path)
+        place = name if is_temporary else str(path.resolve())
+        # A file stays known by the salt that it was learned with, even if its path is now read differently.
+        salts = [_salt(path, times, options)]
+        if path.name in names_of_format_1:
+            salts.insert(0, _salt_in_format_1(path, kind))
+        if isinstance(before := ledger.by_path.get(place), Entry) and before.salt is not None:
+            salts.insert(0, before.salt)
+        for salt in [*dict.fromkeys(salt for salt in salts if salt != salts[-1]), salts[-1]]:
+            with open_bytes(path) as stream:
+                content, prefixes = ledger.identify(place, stream, salt)
+            file = InputFile(path, name, kind, content, salt, prefixes, is_temporary)
+            if file.is_used or salt == salts[-1]:
+                twin = by_digest.setdefault(content.digest, file)
+                if content.size and twin.content.path != content.path:
+                    log.warning("Skipping %s: it has the same content as %s", path, twin.name)
+                break
     files = list(by_digest.values())
     _refuse_edits(files, ledger)
     return files
+
+
+def _salt(path: Path, times: PathTimes, options: Options) -> str:
+    """What its path tells of a file's records. The same text under another date is other text."""
+    when = times.get(path, "")
+    named = {folded(name) for name in named_fields(options)}
+    fields = "".join(f"/{name}={value}" for name, value in partition_fields(path).items() if name in named)
+    return f"{when if isinstance(when, int | str) else None}{fields}".encode(errors="replace").decode()
+
+
+def _salt_in_format_1(path: Path, kind: str) -> str:
+    return str(time_in_format_1(path)) if kind == "text" else ""
+
+
+def _is_of_format_1(entry: StoredEntry) -> bool:
+    return not isinstance(entry, Entry) or entry.salt is None
 
 
 def _refuse_edits(files: list[InputFile], ledger: Ledger) -> None:
     still_present = {prefix.digest for file in files for prefix in file.prefixes}
     for file in files:
         before = ledger.by_path.get(file.content.path)
-        if file.name == PAIRS or before is None or not before.is_used or before in file.prefixes:
+        if file.is_temporary or before is None or not before.is_used or before in file.prefixes:
             continue
         # When logs are rotated, a name passes to a file that starts differently. Then either the old
         # content is in the input under another name, or the new content is one that the store knows.

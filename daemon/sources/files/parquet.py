@@ -1,6 +1,6 @@
-"""The rows of a Parquet file."""
+"""The rows of a Parquet file, and of other data in Arrow's form."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,27 +8,101 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from ...errors import DriftvecError
+from ...records.fields import folded
+from ...records.rejects import RecordError
+from . import lines
 
 _BATCH_BYTES, _MOST_BATCH_ROWS = 16 << 20, 256
+_UNREADABLE = (pa.ArrowException, ValueError, OverflowError, KeyError)
 
 
-def parquet_rows(path: Path, most_bytes: int) -> Iterator[dict[str, Any]]:
-    """Holds a few rows at a time. A file whose rows average over `most_bytes` is refused unread."""
+def parquet_rows(
+    path: Path, names: Collection[str], in_path: Collection[str]
+) -> Iterator[dict[str, Any] | RecordError]:
+    """Holds a few rows at a time, and of those only the fields with these names.
+
+    in_path: the fields that the file's folders supply, and that it may therefore lack.
+    """
     try:
-        with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            schema = pa.schema([column.with_type(_readable(column.type)) for column in file.schema_arrow])
+        # Spark's timestamps would overflow as nanoseconds, before 1677.
+        with ParquetFile(
+            path, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        ) as file:
+            found = {name: _column_for(name, file.schema_arrow) for name in names}
+            columns = sorted(set(filter(None, found.values())))
+            has_all = all(column or folded(name) in in_path for name, column in found.items())
+            # A message about a missing field lists those that there are.
+            unread = {} if has_all else dict.fromkeys(file.schema_arrow.names, "")
             for number in range(file.num_row_groups):
-                row_group = file.metadata.row_group(number)
-                row_bytes = row_group.total_byte_size // max(row_group.num_rows, 1) + 1
-                if row_bytes > most_bytes:
-                    raise DriftvecError(f"{path} has rows of over {most_bytes:,} bytes. Split their text")
-                rows = min(_BATCH_BYTES // row_bytes + 1, _MOST_BATCH_ROWS)
-                for batch in file.iter_batches(rows, [number], use_threads=False):
-                    yield from batch.cast(schema, safe=False).to_pylist()
-    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+                size = _rows_at_once(file.metadata.row_group(number), columns, path)
+                for batch in file.iter_batches(size, [number], columns, use_threads=False):
+                    rows = [unread | row for row in batch_rows(batch)] if unread else batch_rows(batch)
+                    yield from rows if lines.fits(batch.nbytes) else map(_checked, rows)
+    except (OSError, *_UNREADABLE) as error:
         raise DriftvecError(f"{path} cannot be read as Parquet: {error}") from None
 
 
-def _readable(kind: Any) -> Any:
+def batch_rows(batch: Any) -> list[dict[str, Any]]:
+    """A value that Python cannot hold is None. Text that is not UTF-8 is left as bytes."""
+    if not batch.num_columns:
+        return [{} for _ in range(batch.num_rows)]
+    names, columns = batch.schema.names, [_values(column) for column in batch.columns]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _checked(row: dict[str, Any]) -> dict[str, Any] | RecordError:
+    length = sum(len(value) for value in row.values() if isinstance(value, str | bytes))
+    return row if lines.fits(length) else lines.oversized()
+
+
+def _column_for(name: str, fields: Any) -> str | None:
+    """The path of the column that holds a field. fields: a schema, or the type of a struct."""
+    by_name = {folded(column.name): column for column in fields}
+    if folded(name) in by_name:
+        return name if name in [column.name for column in fields] else by_name[folded(name)].name
+    outer, _, inner = name.partition(".")
+    if (column := by_name.get(folded(outer))) is None:
+        return None
+    below = _column_for(inner, column.type) if pa.types.is_struct(column.type) else None
+    return f"{column.name}.{below}" if below else column.name
+
+
+def _rows_at_once(row_group: Any, columns: list[str], path: Path) -> int:
+    """How many rows to read at once. Rows that are on average too long are refused unread."""
+    chunks = (row_group.column(number) for number in range(row_group.num_columns))
+    prefixes = tuple(f"{column}." for column in columns)
+    total = sum(c.total_uncompressed_size for c in chunks if f"{c.path_in_schema}.".startswith(prefixes))
+    row_bytes = total // max(row_group.num_rows, 1) + 1
+    if not lines.fits(row_bytes):
+        raise DriftvecError(f"{path} has rows of over {lines.MAX_RECORD:,} bytes. Split their text")
+    return min(_BATCH_BYTES // row_bytes + 1, _MOST_BATCH_ROWS)
+
+
+def _values(column: Any) -> list[Any]:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    column = column.cast(_readable(column.type, text_as_bytes=False), safe=False)
+    try:
+        return column.to_pylist()
+    except _UNREADABLE:
+        as_bytes = column.cast(_readable(column.type, text_as_bytes=True))
+        return [_value(one, one_as_bytes) for one, one_as_bytes in zip(column, as_bytes, strict=True)]
+
+
+def _value(*attempts: Any) -> Any:
+    for scalar in attempts:
+        try:
+            return scalar.as_py()
+        except _UNREADABLE:
+            continue
+    return None
+
+
+def _readable(kind: Any, text_as_bytes: bool) -> Any:
     """Python has no nanoseconds, and a time needs no zone once it is in UTC."""
-    return pa.timestamp("us") if pa.types.is_timestamp(kind) else kind
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us" if kind.unit == "ns" else kind.unit)
+    if pa.types.is_struct(kind):
+        return pa.struct([inner.with_type(_readable(inner.type, text_as_bytes)) for inner in kind])
+    is_text = pa.types.is_string(kind) or pa.types.is_large_string(kind)
+    return pa.large_binary() if is_text and text_as_bytes else kind

@@ -7,15 +7,17 @@ import json
 import logging
 import lzma
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
 
 from xopen import xopen
 
 from ...errors import DriftvecError
-from ...records.dates import date_in_name
+from ...records.fields import folded
 
 log = logging.getLogger(__name__)
 
@@ -30,24 +32,33 @@ _FORMATS = {
     ".tab": "tsv",
     ".txt": "text",
     ".parquet": "parquet",
+    ".xlsx": "excel",
+    ".xlsm": "excel",
+    ".xls": "excel",
+    ".ods": "excel",
 }
+PLAIN_TEXT = ("text", "paragraphs")  # the formats whose records have no fields
+# What Spark, Delta, macOS's archiver and an open Excel leave among the data.
+_NOT_DATA = re.compile(
+    r"_(temporary|delta_log|change_data|SUCCESS|(common_|spark_)?metadata|(started|committed)_[0-9]+)"
+    r"|__MACOSX|~\$.*"
+)
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 def find_files(names: Iterable[str], chosen_format: str, store: Path | None) -> dict[Path, str]:
     """Each file and its format, in the order given. A folder or a glob gives its files in sorted order."""
     files: dict[Path, str] = {}
+    names = list(names)
     for name in names:
-        path = Path(name).expanduser()
-        matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-        if not name or not matches:
-            raise DriftvecError(f"no file or folder matches {name!r}")
+        matches = _matches(name, is_only_name=len(names) == 1)
         for file in (file for match in matches for file in _walk(match, store and store.resolve())):
             kind = _format_of(file) if chosen_format == "auto" else chosen_format
             if not file.is_file():
                 raise DriftvecError(f"{file} is not a regular file. Save its content to one first")
             if kind:
                 files.setdefault(file, kind)
-            elif file == path:
+            elif file == Path(name).expanduser():
                 raise DriftvecError(
                     f"the extension of {file} does not tell its format. Give it with --format"
                 )
@@ -57,25 +68,55 @@ def find_files(names: Iterable[str], chosen_format: str, store: Path | None) -> 
         raise DriftvecError(
             f"there is no {', '.join(_FORMATS)} file in the input. For other names, see --format"
         )
-    return files
+    return _without_twin_workbooks(files)
 
 
-def time_from_name(path: Path, kind: str) -> int | None:
-    """The date of all the lines of a plain-text file. Other formats date each record."""
-    return date_in_name(path.name) if kind == "text" else None
+def bare_name(path: Path) -> str:
+    """The file's name without the extensions of its format and its compression."""
+    while path.suffix.lower() in _COMPRESSED or path.suffix.lower() in _FORMATS:
+        path = path.with_suffix("")
+    return path.name
+
+
+def partition_fields(path: Path) -> dict[str, str | None]:
+    """The fields that folders such as `year=2016` give to all the records below them."""
+    found = (folder.partition("=") for folder in path.parts[:-1] if "=" in folder)
+    return {folded(unquote(name)): None if value == _NO_VALUE else unquote(value) for name, _, value in found}
+
+
+def _matches(name: str, is_only_name: bool) -> list[Path]:
+    """A shell may have expanded a glob, so only a path that is named alone is taken whatever it is."""
+    path = Path(name).expanduser()
+    matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    if not name or not matches:
+        raise DriftvecError(f"no file or folder matches {name!r}")
+    if is_only_name and matches == [path]:
+        return matches
+    return [match for match in matches if not any(map(_NOT_DATA.fullmatch, match.parts))]
 
 
 def _walk(path: Path, store: Path | None) -> Iterator[Path]:
-    """The files at or below `path`, except hidden ones and the store's own."""
+    """The files at or below `path`, except hidden ones, other programs' own and the store's."""
     if store and path.resolve().is_relative_to(store):
         return
     if not path.is_dir():
         yield path
         return
     for child in sorted(path.iterdir()):
+        if child.name == "_delta_log":
+            log.warning("%s is a Delta table. Its old versions are read too, unless VACUUM has run", path)
         is_loop = child.is_symlink() and path.resolve().is_relative_to(child.resolve())
-        if not child.name.startswith(".") and not is_loop:
+        if not child.name.startswith(".") and not _NOT_DATA.fullmatch(child.name) and not is_loop:
             yield from _walk(child, store)
+
+
+def _without_twin_workbooks(files: dict[Path, str]) -> dict[Path, str]:
+    """People keep a workbook beside the CSV that they saved from it."""
+    others = {path.with_name(bare_name(path)): path for path, kind in files.items() if kind != "excel"}
+    twins = [path for path, kind in files.items() if kind == "excel" and path.with_suffix("") in others]
+    for path in twins:
+        log.warning("Skipping %s: it is taken for a copy of %s", path, others[path.with_suffix("")])
+    return {path: kind for path, kind in files.items() if path not in twins}
 
 
 def _format_of(path: Path) -> str | None:

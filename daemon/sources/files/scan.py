@@ -1,7 +1,9 @@
 """The scan: files are read and checked in full, and what is new in them is sorted, before any is learned."""
 
+import logging
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +11,24 @@ from tqdm import tqdm
 
 from ...config.options import Options
 from ...errors import DriftvecError
+from ...records.date_survey import AmbiguousDateError
 from ...records.details import DetailReader, Details
-from ...records.parsing import AmbiguousDateError, RecordParser
+from ...records.parsing import RecordParser
 from ...records.rejects import RecordError, Reject, UnwantedError, unusable_input
 from ...records.spacing import Spacing
 from ...slices import LATEST, SliceLength
 from ..protocol import parts, size_of
 from .conversion import Converter
 from .entry import Entry
-from .formats import read_records
+from .formats import RecordFile, read_records, read_with_dates_settled
 from .history import History
 from .identity import InputFile, identify_files
 from .ledger import Ledger
-from .pairs import PAIRS
-from .paths import time_from_name
+from .path_dates import path_times
+from .paths import PLAIN_TEXT
 from .spool import Part, Spool, pack_details
+
+log = logging.getLogger(__name__)
 
 _LONG_READ_BYTES = 32 << 20
 
@@ -47,12 +52,23 @@ class FileScan:
     # Of the text that the store has yet to learn:
     new_documents: int = 0
     new_bytes: int = 0
-    new_size: int = 0  # about the number of tokens. It is only counted for a --schedule, which needs it
+    documents_by_slice: Counter[int] = field(default_factory=Counter)
+    size_by_slice: Counter[int] = field(default_factory=Counter)  # about the number of tokens
     # Of all the records in the files, whichever run first read them:
     usable: int = 0
     skipped: int = 0
     rejected: int = 0
-    first_reject: Reject | None = None
+    rejected_by_kind: Counter[str] = field(default_factory=Counter)
+    first_reject_by_kind: dict[str, Reject] = field(default_factory=dict)
+    has_new_rejects: bool = False
+
+    @property
+    def new_size(self) -> int:
+        return self.size_by_slice.total()
+
+    @property
+    def first_reject(self) -> Reject | None:
+        return next(iter(self.first_reject_by_kind.values()), None)
 
     def close(self) -> None:
         self.spool.close()
@@ -67,6 +83,7 @@ def scan_files(
     open_slice: int | None = None,
     before_long_read: Callable[[], object] | None = None,
     rejects_folder: Path | None = None,
+    joins_broken_words: bool = False,
 ) -> FileScan:
     """Sort what is new in the files into a spool in `scratch`, or refuse them. No files give an empty scan.
 
@@ -74,16 +91,17 @@ def scan_files(
     position: that of `FileSource` in the store's last checkpoint.
     before_long_read: a chance to start something that can use the other cores meanwhile.
     rejects_folder: the store's. In a store of format 1, only that tells which records were set aside.
+    joins_broken_words: whether a line of plain text that ends in a hyphen is one record with the next.
     """
-    ledger = Ledger(position)
-    files = identify_files(paths, ledger, scratch)
+    ledger, times = Ledger(position), path_times(paths, options, length)
+    files = identify_files(paths, times, options, ledger, scratch)
     if before_long_read and sum(file.content.size for file in files if not file.is_used) > _LONG_READ_BYTES:
         before_long_read()
     converter = Converter(options, length, open_slice, rejects_folder)
     scanner = _Scanner(options, length, open_slice, ledger, converter, scratch)
     try:
         for file in tqdm(files, "Reading", unit="file", disable=None, leave=False, delay=1):
-            scanner.read(file)
+            scanner.read(file, times.get(file.path), joins_broken_words)
         if files:
             scanner.refuse_if_unusable()
     except BaseException:
@@ -110,20 +128,24 @@ class _Scanner:
         self._details = DetailReader(options)
         self.scan = FileScan(Spool(scratch / "spool.sqlite"), self._parser.spacing)
 
-    def read(self, file: InputFile) -> None:
+    def read(self, file: InputFile, path_time: int | RecordError | None, joins_broken_words: bool) -> None:
+        """path_time: as in `PathTimes`, or None if each record has its own date."""
         scan = self.scan
-        options = replace(self._options, encoding="") if file.name == PAIRS else self._options
-        named_time = time_from_name(file.path, file.kind)
+        to_read = RecordFile(file.path, file.kind, file.name, file.content.size, joins_broken_words)
+        if path_time is None:
+            records = read_with_dates_settled(to_read, self._options, self._parser.dates)
+        else:
+            records = read_records(to_read, self._options)
         history = History(file, self._converter)
         good_before = scan.usable + scan.skipped
-        first_new_slice, newly_skipped, raw = LATEST, 0, None
-        for raw in read_records(file.path, file.kind, options, file.content.size):
+        first_new_slice, newly_skipped, left_aside, raw = LATEST, 0, 0, None
+        for raw in records:
             if raw.line == history.last_line:
                 history.warn_if_completed(raw)
             try:
                 if isinstance(raw.value, RecordError):
                     raise raw.value.with_traceback(None)
-                when, text = self._parser.document(raw.value, named_time)
+                when, text = self._parser.document(raw.value, path_time)
             except AmbiguousDateError as error:
                 raise error.at(file.name, raw.line) from None
             except UnwantedError:
@@ -136,12 +158,23 @@ class _Scanner:
                 continue
             scan.usable += 1
             details = self._details.read(raw.value)
-            if raw.line not in history.learned.lines:
-                slice_ = self._spool_document(raw.line, when, text, details, history)
-                first_new_slice = min(first_new_slice, slice_)
-        self._refuse_if_late(file, first_new_slice)
+            if raw.line in history.learned.lines:
+                continue
+            if file.prefixes and history.was_set_aside(raw.line) and self._stays_aside(when):
+                left_aside += 1
+                continue
+            first_new_slice = min(
+                first_new_slice, self._spool_document(raw.line, when, text, details, history)
+            )
         entry = history.entry_after(raw, is_used=file.is_used or scan.usable + scan.skipped > good_before)
-        scan.files.append(ScannedFile(file.name, file.kind == "text", entry, newly_skipped))
+        self._refuse_if_late(file, first_new_slice)
+        if left_aside:
+            log.warning(
+                "%s has %s records that were set aside and can now be read, but the store has moved on from "
+                "their dates. --late learn puts them in the open slice",
+                *(file.name, f"{left_aside:,}"),
+            )
+        scan.files.append(ScannedFile(file.name, file.kind in PLAIN_TEXT, entry, newly_skipped))
         known = self._ledger.by_digest.get(entry.digest)
         if scan.new_documents or known is None or known.path != entry.path:
             scan.has_news = True
@@ -154,17 +187,29 @@ class _Scanner:
             is_last = number == len(texts) - 1
             scan.spool.add(Part(slice_, file, line, number, is_last, when, packed, texts[number]))
             scan.new_bytes += len(texts[number])
-            if self._options.schedule != "constant":
-                scan.new_size += size_of(texts[number])
+            scan.size_by_slice[slice_] += size_of(texts[number])
         scan.new_documents += 1
+        scan.documents_by_slice[slice_] += 1
         return slice_
 
     def _set_aside(self, reject: Reject, history: History) -> None:
         self.scan.rejected += 1
-        self.scan.first_reject = self.scan.first_reject or reject
+        self.scan.rejected_by_kind[reject.kind] += 1
+        self.scan.first_reject_by_kind.setdefault(reject.kind, reject)
         if history.note_reject(reject.line):
             self.scan.spool.add_reject(len(self.scan.files), reject)
-            self.scan.has_news = True
+            self.scan.has_news = self.scan.has_new_rejects = True
+
+    def _stays_aside(self, when: int) -> bool:
+        """Whether a record that can be read at last is late, though the user has not asked for it.
+
+        A newer driftvec reads more than an older one did, and that must not make it refuse the same command.
+        """
+        options = self._options
+        is_asked_for = (
+            options.encoding or options.allow_future or options.time_format or options.late == "learn"
+        )
+        return not is_asked_for and self._open_slice is not None and when < self._open_slice
 
     def _refuse_if_late(self, file: InputFile, first_new_slice: int) -> None:
         if self._open_slice is None or first_new_slice >= self._open_slice or self._options.late == "learn":
@@ -186,3 +231,5 @@ class _Scanner:
             raise unusable_input(scan.first_reject)
         if complaint := self._details.complaint():
             raise DriftvecError(complaint)
+        for name in self._parser.texts.unseen:
+            log.warning("No record has the field %r, which --text-field names", name)

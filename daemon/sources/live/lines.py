@@ -5,7 +5,9 @@ import os
 import select
 import threading
 import time
+from collections.abc import Callable
 
+from ...errors import DriftvecError
 from ...records.message import MAX_MESSAGE_BYTES, Message
 from ...store.journal import Journal
 from ...store.journal_format import Line
@@ -97,10 +99,14 @@ class JournalFeed:
 
 
 class StandardInput(JournalFeed):
-    def __init__(self, journal: Journal, descriptor: int = 0) -> None:
+    def __init__(
+        self, journal: Journal, descriptor: int = 0, check: Callable[[list[Line]], None] | None = None
+    ) -> None:
+        """check: sees the first lines, and may refuse them before any is in the journal."""
         super().__init__("standard input", journal)
+        self._check = check
         self._is_stopping = False
-        self._error: OSError | None = None
+        self._error: OSError | DriftvecError | None = None
         self._thread = threading.Thread(target=self._copy, args=[descriptor], daemon=True)
         self._thread.start()
 
@@ -111,18 +117,22 @@ class StandardInput(JournalFeed):
                 if select.select([descriptor], [], [], 0.1)[0]:
                     data = os.read(descriptor, READ_BYTES)
                     lines = splitter.feed(data)
+                    if self._check and any(line.content.strip() for line in lines):
+                        self._check(lines)
+                        self._check = None
                     if lines and not self._journal.append(lines):
                         break  # The journal has been closed.
                     if not data:
                         break
-        except OSError as error:
+        except (OSError, DriftvecError) as error:
             self._error = error
         self._has_all_input = True
 
     def poll(self, timeout: float) -> int:
+        lost = super().poll(timeout)
         if self._error:
             raise self._error
-        return super().poll(timeout)
+        return lost
 
     def stop(self) -> None:
         # What has been taken from a pipe cannot be put back, so the thread finishes its write.

@@ -11,12 +11,16 @@ from typing import Any
 from ...config.options import Options
 from ...errors import DriftvecError
 from ...store.journal import Journal
+from ...store.journal_format import Line
 from . import tcp
 from .feed import Feed
-from .lines import JOURNAL, JOURNAL_LANE, StandardInput
+from .first_lines import check_standard_input
+from .lines import JOURNAL, JOURNAL_LANE, READ_BYTES, LineSplitter, StandardInput
 from .position import offsets_in
 
 STANDARD_INPUT = "-"
+# The formats that are not read message by message. Standard input in one of them is read as a file.
+FILE_FORMATS = ("csv", "tsv", "paragraphs", "parquet", "excel")
 
 
 def _scheme(name: object) -> str:
@@ -48,10 +52,10 @@ class LiveInput:
     """A live source that is checked when this is made, before the store is touched, and read after `open`."""
 
     def __init__(self, name: str, options: Options, stack: contextlib.ExitStack) -> None:
-        self._stack, scheme = stack, _scheme(name)
+        self._stack, self._options, scheme = stack, options, _scheme(name)
         self._feed: Feed | None = None
         self._socket: socket.socket | None = None
-        if options.format in ("csv", "tsv", "parquet") or (options.format == "msgpack" and scheme != "kafka"):
+        if options.format in FILE_FORMATS or (options.format == "msgpack" and scheme != "kafka"):
             raise DriftvecError(f"{name} cannot be read as {options.format}. Send JSON records or bare text")
         if options.schedule != "constant":
             raise DriftvecError(f"--schedule {options.schedule} needs the input's length, so it is for files")
@@ -62,18 +66,31 @@ class LiveInput:
         elif scheme == "tcp":
             self._token = _token(options)
             self._socket = stack.enter_context(tcp.bind(name, self._token))
+        else:
+            check_standard_input(_first_lines_if_file(), options)
 
     def open(self, store: Path, positions: dict[str, Any]) -> Feed:
         if self._feed:
             return self._feed
         journal = Journal(store, journal_offset(positions))
-        feed = tcp.Listener(self._socket, self._token, journal) if self._socket else StandardInput(journal)
+        if self._socket:
+            feed = tcp.Listener(self._socket, self._token, journal, self._options)
+        else:
+            feed = StandardInput(journal, check=lambda lines: check_standard_input(lines, self._options))
         return self._stack.enter_context(contextlib.closing(feed))
 
 
 def journal_offset(positions: dict[str, Any]) -> int:
     """How far into the journal a checkpoint with these positions has read."""
     return offsets_in(positions.get(JOURNAL)).get(JOURNAL_LANE, 0)
+
+
+def _first_lines_if_file() -> list[Line]:
+    """A pipe cannot be read without taking from it, so its first lines have to be checked later."""
+    try:
+        return LineSplitter().feed(os.pread(0, READ_BYTES, os.lseek(0, 0, os.SEEK_CUR)))
+    except OSError:
+        return []
 
 
 def _token(options: Options) -> bytes:

@@ -11,10 +11,11 @@ from ....actors.shared.origin import Origin
 from ...config.options import Options
 from ...records.details import DetailReader
 from ...records.message import Message
-from ...records.parsing import RecordParser
+from ...records.parsing import Record
 from ...records.rejects import RecordError, Reject, UnwantedError
 from ...slices import EARLIEST, SliceLength
 from ..protocol import Batch, Reading, parts
+from .decoding import MessageDecoder
 from .feed import Feed
 from .position import LivePosition, offsets_in
 from .waiting import Document, Waiting
@@ -40,11 +41,12 @@ class LiveSource:
     ) -> None:
         self.name = feed.name
         self._feed, self._length, self._scratch, self._tokenizer = feed, length, scratch, tokenizer
-        self._parser = RecordParser(options, length)
+        self._decoder = MessageDecoder(options, length, feed.label)
         self._details = DetailReader(options)
         self._rejects: IO[bytes] | None = None
         self._is_stopping = self._has_checked_fields = False
         self._lag_seconds = 0.0
+        self._surveyed_until: dict[int, int] = {}  # the offset in each lane
 
     def seek(self, position: Any, open_slice: int | None) -> None:
         start = LivePosition.from_stored(position)
@@ -155,41 +157,44 @@ class LiveSource:
     def _read(self, number: int, batch: Batch, size: int) -> None:
         """Deal a few of a lane's messages into the batch, or among the waiting documents."""
         lane = self._feed.lanes[number]
+        if lane.queue[0].resume > self._surveyed_until.get(number, -1):
+            self._surveyed_until[number] = lane.queue[-1].resume
+            self._decoder.survey(lane.queue)
         for _ in range(min(len(lane.queue), _MESSAGES_PER_TURN)):
             message = lane.queue.popleft()
             self._offsets[number] = message.resume
             self._place = f"{lane.label}, message {message.number}"
             batch.messages += 1
-            try:
-                document = self._document(number, message)
-            except UnwantedError:
-                batch.skipped += 1
-                continue
-            except RecordError as error:
-                self._reject(Reject.of(lane.label, message.number, error, message.content))
-                continue
-            if document is None:
-                continue
-            batch.accepted += 1
-            self._watermark.note(number, document.origin.time, message.arrival)
-            slice_ = self._length.start(document.origin.time)
-            if slice_ > self._open_slice:
-                self._waiting.add(slice_, document)
-            else:
-                self._add(batch, document, is_late=slice_ < self._open_slice)
+            for place, record in enumerate(self._decoder.records(message)):
+                try:
+                    self._deal(self._document(number, message, record, place), number, message, batch)
+                except UnwantedError:
+                    batch.skipped += 1
+                except RecordError as error:
+                    content = str(record) if place else message.content
+                    self._reject(Reject.of(lane.label, message.number, error, content))
             if batch.size >= size:
                 break
         if self._waiting.by_slice:
             self._move_watermark(is_quiet=False)
 
-    def _document(self, lane: int, message: Message) -> Document | None:
-        """None if the message is blank."""
-        record = self._parser.decode(message)
-        if record is None:
-            return None
-        when, text = self._parser.live_document(record, message)
+    def _document(self, lane: int, message: Message, record: Record | RecordError, place: int) -> Document:
+        """place: the record's among those of its message."""
+        if isinstance(record, RecordError):
+            raise record
+        when, text = self._decoder.document(record, message)
         id_, unit, fields = self._details.read(record)
-        return Document(text, Origin(when, id_ or self._feed.cite(lane, message), unit, "", fields, False))
+        id_ = id_ or self._feed.cite(lane, message) + (f"+{place}" if place else "")
+        return Document(text, Origin(when, id_, unit, "", fields, False))
+
+    def _deal(self, document: Document, lane: int, message: Message, batch: Batch) -> None:
+        batch.accepted += 1
+        self._watermark.note(lane, document.origin.time, message.arrival)
+        slice_ = self._length.start(document.origin.time)
+        if slice_ > self._open_slice:
+            self._waiting.add(slice_, document)
+        else:
+            self._add(batch, document, is_late=slice_ < self._open_slice)
 
     def _add(self, batch: Batch, document: Document, is_late: bool) -> None:
         self._last_fed_slice = self._open_slice
@@ -213,7 +218,7 @@ class LiveSource:
         return any(lane.is_behind for lane in self._feed.lanes.values())
 
     def _warn_of_input(self, batch: Batch) -> None:
-        self._parser.spacing.check(self._tokenizer)
+        self._decoder.parser.spacing.check(self._tokenizer)
         if batch.accepted and not self._has_checked_fields:
             self._has_checked_fields = True
             if complaint := self._details.complaint():

@@ -9,9 +9,11 @@ import socket
 import threading
 import time
 
+from ...config.options import Options
 from ...errors import DriftvecError
 from ...runtime.listening import is_loopback, listen, split_address
 from ...store.journal import Journal
+from .first_lines import kind_of_file
 from .lines import READ_BYTES, JournalFeed, LineSplitter
 
 log = logging.getLogger(__name__)
@@ -37,8 +39,8 @@ def bind(url: str, token: bytes) -> socket.socket:
 class _Connection:
     """Served by a thread of its own, which never blocks on a client that does not read."""
 
-    def __init__(self, client: socket.socket, journal: Journal) -> None:
-        self._socket, self._journal = client, journal
+    def __init__(self, client: socket.socket, journal: Journal, options: Options) -> None:
+        self._socket, self._journal, self._options = client, journal, options
         self._splitter = LineSplitter()
         self._safe = 0  # how many of its lines are in the journal
         self._answered = 0  # the count in the last `ok`
@@ -60,6 +62,9 @@ class _Connection:
             lines = self._splitter.feed(data)
             if lines and lines[0].number == 1 and _HTTP.fullmatch(lines[0].content):
                 return self._farewell(b"error this port takes a document on each line, not HTTP\n")
+            if lines and lines[0].number == 1 and (kind := kind_of_file(lines, self._options)):
+                log.warning("Refused a connection that starts as %s does. Name such a file as a source", kind)
+                return self._farewell(f"error this port takes a document on each line, not {kind}\n".encode())
             if lines and not self._journal.append(lines):
                 return self._farewell(b"error the daemon is stopping\n")
             self._safe = self._splitter.count
@@ -131,10 +136,10 @@ class _Connection:
 
 
 class Listener(JournalFeed):
-    def __init__(self, listener: socket.socket, token: bytes, journal: Journal) -> None:
+    def __init__(self, listener: socket.socket, token: bytes, journal: Journal, options: Options) -> None:
         host, port = listener.getsockname()[:2]
         super().__init__(f"tcp://{f'[{host}]' if ':' in host else host}:{port}", journal)
-        self._listener, self._token = listener, token
+        self._listener, self._token, self._options = listener, token, options
         self._connections: set[_Connection] = set()
         self._is_listening = True
         self._thread = threading.Thread(target=self._accept, daemon=True)
@@ -157,7 +162,7 @@ class Listener(JournalFeed):
                 idlest = min(list(self._connections), key=lambda other: (other.is_trusted, other.heard_at))
                 self._connections.discard(idlest)
                 idlest.hang_up()
-            connection = _Connection(client, self._journal)
+            connection = _Connection(client, self._journal, self._options)
             self._connections.add(connection)
             threading.Thread(target=self._serve, args=[client, connection], daemon=True).start()
 

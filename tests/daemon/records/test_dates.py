@@ -5,13 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from driftvec.daemon.config.options import Options
 from driftvec.daemon.errors import DriftvecError
-from driftvec.daemon.records.dates import date_in_name, readings
+from driftvec.daemon.records.date_form import DateForm
+from driftvec.daemon.records.dates import readings
 from driftvec.daemon.slices import SliceLength, moment, seconds
 
 
+def form_of(order):
+    return DateForm.of(Options(date_order=order))
+
+
 def iso(value, order="auto"):
-    return sorted(moment(time).isoformat()[:16] for time in readings(value, order))
+    return sorted(moment(time).isoformat()[:16] for time in readings(value, form_of(order)))
 
 
 @pytest.mark.parametrize(
@@ -29,6 +35,20 @@ def iso(value, order="auto"):
         "Mon Mar 14 2016 17:09:00 GMT+0200 (Eastern European Time)",
         "March 14th, 2016 3:09 PM",
         "14-Mar-16 15:09",
+        "Mon, 14 Mar 16 15:09:00 GMT",
+        "2016-03-14 15:09:00 +0000 UTC",
+        "2016-03-14 16:09:00.123456789 +0100 CET m=+0.000000001",
+        "2016-03-14 18:09:00 +0300 +03",
+        "Mon Mar 14 16:09:00 CET 2016",
+        "Tue Mar 15 00:09:00 JST 2016",
+        "2016-03-14T16:09+01:00[Europe/Paris]",
+        "2016-03-14T15:09:00.5Z[UTC]",
+        "Mar 14, 2016, 3:09:00\u202fPM",
+        "[14/Mar/2016:08:09:00 -0700]",
+        "14/Mar/2016:15:09:00 +0000",
+        "[Mon Mar 14 15:09:00.123456 2016]",
+        201603141509,
+        "20160314150900123",
         1457968140,
         1457968140.5,
         "1457968140000",
@@ -51,11 +71,13 @@ def test_the_ways_to_write_one_moment_agree(value):
         ("%m/%d/%Y %I:%M:%S%p", 0),
         ("%Y/%m/%d %H:%M:%S.%f +01:00", 1),
         ("%H:%M:%S %d %B %Y", 0),
+        ("[%d/%b/%Y:%H:%M:%S -0700]", -7),
+        ("%Y-%m-%d %H:%M:%S.%f +0100 CET", 1),
     ],
 )
 @given(st.datetimes(datetime(1900, 1, 1), datetime(2100, 1, 1)))
 def test_every_time_of_day_comes_back_to_the_second(form, hours_east, when):
-    assert readings(when.strftime(form), "mdy") == (seconds(when) - 3600 * hours_east,)
+    assert readings(when.strftime(form), form_of("mdy")) == (seconds(when) - 3600 * hours_east,)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +92,11 @@ def test_every_time_of_day_comes_back_to_the_second(form, hours_east, when):
         (20160302, "2016-03-02"),
         (date(2016, 3, 2), "2016-03-02"),
         (-631152000, "1950-01-01"),
+        ("2016Q2", "2016-04-01"),
+        ("0731", "0731-01-01"),
+        ("AD 79", "0079-01-01"),
+        ("24 August 0079", "0079-08-24"),
+        ("25 December 0800", "0800-12-25"),
     ],
 )
 def test_a_period_means_its_start(value, day):
@@ -95,7 +122,7 @@ def test_a_period_means_its_start(value, day):
         [],
         "1e99",
         float("nan"),
-        "1 March 2016 12:00 IST",
+        "1 March 2016 12:00 XYZT",
         "0001-01-01T00:00+05:00",
         "9" * 500,
     ],
@@ -109,7 +136,7 @@ def test_day_and_month_are_never_swapped_silently():
     assert iso("01/02/2020") == ["2020-01-02T00:00", "2020-02-01T00:00"]
     assert iso("01/02/2020", "dmy") == iso("2/1/20", "mdy") == ["2020-02-01T00:00"]
     with pytest.raises(ValueError, match="month"):
-        readings("13/02/2020", "mdy")
+        iso("13/02/2020", "mdy")
 
 
 @given(st.text("0123456789-/.:+ TZeMarch,", max_size=25) | st.text(max_size=10))
@@ -119,18 +146,6 @@ def test_any_text_is_a_date_or_a_value_error(text):
     except ValueError:
         return
     assert all(1 <= moment(time).year <= 9999 for time in times)
-
-
-@pytest.mark.parametrize(
-    ("name", "day"),
-    [
-        ("1990.txt", "1990-01-01"),
-        ("2016-03-01-speech.txt", "2016-03-01"),
-        ("v2_20160302.txt.gz", "2016-03-02"),
-    ],
-)
-def test_a_file_name_gives_a_date(name, day):
-    assert str(moment(date_in_name(name)).date()) == day
 
 
 @pytest.mark.parametrize(

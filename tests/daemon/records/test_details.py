@@ -57,7 +57,7 @@ def test_values_are_cut_to_the_limits_and_can_be_encoded(tmp_path):
     }
     [origin] = origins(tmp_path, record, **NAMED)
     assert (origin.id, origin.unit) == ("i" * 200, ("\\ud800" * 200)[:200])
-    assert origin.fields == (("stars", "caf\\udce9"), *(("tags", str(number)) for number in range(20)))
+    assert origin.fields == (("stars", "caf\ufffd"), *(("tags", str(number)) for number in range(20)))
 
 
 def test_a_plain_text_file_keeps_its_name_when_it_grows_or_moves(tmp_path):

@@ -90,7 +90,7 @@ class Pipe(Live):
 class Socket(Live):
     def feed(self, options, position, lines):
         listener = tcp.bind("tcp://127.0.0.1:0", b"")
-        feed = tcp.Listener(listener, b"", self.journal(position))
+        feed = tcp.Listener(listener, b"", self.journal(position), options)
         assert send(listener.getsockname()[1], lines) == len(lines)
         return feed
 

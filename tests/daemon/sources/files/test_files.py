@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftvec.daemon.errors import DriftvecError
-from driftvec.daemon.sources.files import formats
+from driftvec.daemon.sources.files import lines as file_lines
 from reading import Reader
 from support import write_jsonl
 
@@ -86,7 +86,8 @@ def test_unsorted_files_are_learned_by_slice_then_in_input_order(tmp_path):
 
 
 def test_bad_records_are_set_aside_once_with_their_line_and_reason(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_RECORD", 200_000)
+    monkeypatch.setattr(file_lines, "MAX_RECORD", 200_000)
+    monkeypatch.setattr(file_lines, "BLOCK", 1000)
     lines = [
         b'{"time": 2000, "text": "good"}',
         b"{not json",
@@ -141,7 +142,8 @@ def test_a_stray_quote_or_comma_costs_only_its_own_row(tmp_path):
         ),
         ("a.jsonl.zst", b"not zstd at all", "a.jsonl.zst cannot be read"),
         ("a.jsonl.xz", b"not xz at all", "a.jsonl.xz cannot be read"),
-        ("a.xlsx", b"PK", "--format"),
+        ("a.docx", b"PK", "--format"),
+        ("a.xlsx", b"PK", "a.xlsx cannot be read as a workbook"),
         ("missing.csv", None, "no file or folder matches"),
     ],
 )

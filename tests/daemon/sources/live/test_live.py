@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftvec.daemon.config.options import Options
+from driftvec.daemon.errors import DriftvecError
 from driftvec.daemon.records.message import Message
 from driftvec.daemon.slices import SliceLength
 from driftvec.daemon.sources.live import source as live_source
@@ -171,3 +172,40 @@ def test_each_document_is_learned_once_from_any_checkpoint(tmp_path_factory, mes
     assert sorted(int(text) for _, text in stream.learned) == list(range(len(messages)))
     names = [name for name, _ in stream.learned]
     assert names == sorted(names)
+
+
+def test_a_message_may_hold_a_list_of_records(stream):
+    stream.put(json.dumps({"data": [{"time": 2000, "text": "a"}, {"time": 2000, "text": "b"}]}).encode())
+    stream.read()
+    assert stream.learned == [("2000", "a"), ("2000", "b")]
+
+
+def test_the_waiting_messages_settle_the_form_of_the_dates(stream):
+    stream.years(*[-18489600000] * 10, *[44582400000] * 10, 76204800000)
+    stream.has_ended = True
+    stream.read()
+    assert {name for name, _ in stream.learned} == {"1969", "1971", "1972"}
+
+
+def test_a_named_time_field_that_no_record_has_dates_nothing_and_ends_the_run(tmp_path):
+    stream = Stream(tmp_path, time_field="created")
+    stream.years(2000, 2000)
+    stream.step()
+    assert (stream.learned, [reject.kind for reject in stream.source.mark()[1]]) == ([], ["bad_time"] * 2)
+    stream.years(*[2000] * 50)
+    with pytest.raises(DriftvecError, match=r"no value for 'created'.*time, text.*--time-field"):
+        stream.read()
+
+
+def test_a_record_that_lacks_the_time_field_that_others_have_takes_its_arrival(tmp_path):
+    stream = Stream(tmp_path, time_field="created")
+    stream.put(b'{"text": "a"}', at=950_000_000)
+    stream.put(b'{"text": "b", "created": 2000}')
+    stream.read()
+    assert stream.learned == [("2000", "a"), ("2000", "b")]
+
+
+def test_a_field_that_looks_like_the_date_is_pointed_out(stream, caplog):
+    stream.put(b'{"text": "a", "created_utc": 950000000}')
+    stream.read()
+    assert "If 'created_utc' is its date" in caplog.text

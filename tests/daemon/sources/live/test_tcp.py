@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from driftvec.daemon import DriftvecError
+from driftvec.daemon.config.options import Options
 from driftvec.daemon.records.message import MAX_MESSAGE_BYTES
 from driftvec.daemon.sources.live import tcp
 from driftvec.daemon.store import journal
@@ -20,7 +21,7 @@ from support import require
 @contextlib.contextmanager
 def listening(store, token=b""):
     listener = tcp.bind("tcp://127.0.0.1:0", token)
-    with contextlib.closing(tcp.Listener(listener, token, Journal(store, 0))) as feed:
+    with contextlib.closing(tcp.Listener(listener, token, Journal(store, 0), Options())) as feed:
         feed.port = listener.getsockname()[1]
         yield feed
 
@@ -121,3 +122,9 @@ def test_a_torn_write_costs_only_its_own_line(tmp_path, cut):
     with listening(tmp_path) as feed:
         send(feed.port, [b"after"])
         assert [message.content for message in read(feed)] == [b"safe", b"after"]
+
+
+def test_a_csv_file_is_not_taken_for_bare_text(tmp_path):
+    with listening(tmp_path) as feed:
+        assert b"not CSV" in exchange(feed.port, b"time,text\n2000,a\n")[0]
+        assert read(feed) == []

@@ -1,0 +1,44 @@
+"""The header of a table: a CSV or TSV file, or a sheet of a workbook."""
+
+from collections.abc import Collection, Sequence
+
+from ...config.options import Options
+from ...errors import DriftvecError
+from ...records.fields import folded
+
+MAX_LINES_ABOVE_HEADER = 100
+
+
+class WantedColumns:
+    """A header has a column of text, and the column of dates unless the file's path gives those."""
+
+    def __init__(self, options: Options, in_path: Collection[str]) -> None:
+        """in_path: the fields that the file's folders supply."""
+        self._texts = [folded(name) for name in options.text_fields]
+        is_dated = options.date_from != "auto" or folded(options.time_field) in in_path
+        self._times = [] if is_dated else [folded(options.time_field)]
+
+    def header_in(self, cells: Sequence[str], name: str) -> list[str] | None:
+        """The columns' names, if these cells are the header."""
+        header = [folded(cell) for cell in cells]
+        if not (set(self._texts) & set(header) and set(self._times) <= set(header)):
+            return None
+        if repeated := [column for column in self._texts + self._times if header.count(column) > 1]:
+            raise DriftvecError(f"{name} has two columns named {repeated[0]!r}. Rename one")
+        return header
+
+    def lack(self, first_line: str) -> str:
+        wanted = " and ".join([" or ".join(map(repr, self._texts)), *map(repr, self._times)])
+        return (
+            f"no header with the columns {wanted} (it starts with {first_line[:200]!r}). "
+            "Name them with --text-field and --time-field"
+        )
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(map(str.strip, cells))
+
+
+def repeats_header(cells: Sequence[str], header: list[str]) -> bool:
+    """As in files that were joined end to end. A look at the first cell spares most rows the full test."""
+    return folded(cells[0][:100]) == header[0] and list(map(folded, cells)) == header

@@ -1,0 +1,211 @@
+"""Dating files by their paths. Like the values of a column, a run's paths are judged together."""
+
+import contextlib
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from ...config.options import Options
+from ...errors import DriftvecError
+from ...records.date_column import DateColumn
+from ...records.date_form import TICKS_PER_SECOND, DateForm
+from ...records.date_survey import AmbiguousDateError
+from ...records.fields import folded
+from ...records.rejects import RecordError
+from ...slices import SliceLength, seconds
+from .dates_in_names import NamedDate, continued, date_in_name
+from .paths import PLAIN_TEXT, bare_name, partition_fields
+
+log = logging.getLogger(__name__)
+
+PathTimes = dict[Path, int | RecordError]
+
+_NO_DATE = RecordError(
+    "bad_time",
+    "its date must be in the name of its file or of a folder, such as 1990.txt or 2016/03/01/a.txt; "
+    "--time-format takes a pattern for other spellings",
+)
+_NOT_IN_NUMBER = "(?!(?<=[0-9])[0-9])"
+_DIGITS_OF_DIRECTIVE = {"%Y": "4", "%G": "4", "%y": "2", "%j": "1,3"} | {f"%{c}": "1,2" for c in "mdHIMSUVW"}
+
+
+class _FolderDate(NamedTuple):
+    date: NamedDate
+    depth: int  # how many names of the path it takes to reach the end of the date
+
+
+def path_times(paths: dict[Path, str], options: Options, length: SliceLength) -> PathTimes:
+    """The date of each file that takes it from its path, or why it has none.
+
+    paths: each file and its format.
+    """
+    dated = [path for path, kind in paths.items() if _is_dated_by_path(path, kind, options)]
+    column = DateColumn(options, length)
+    if options.time_format:
+        texts = {path: _text_in_given_format(path, options) for path in dated}
+    else:
+        texts = {path: _as_text(date) for path, date in _chosen_dates(dated, options.date_from).items()}
+    survey = column.new_survey()
+    for text in texts.values():
+        survey.add(text)
+    column.settle(survey, "A file's path")
+    times: PathTimes = dict.fromkeys(dated, _NO_DATE)
+    for path, text in texts.items():
+        try:
+            with contextlib.suppress(RecordError):
+                times[path] = column.time(text)
+        except AmbiguousDateError as error:
+            raise DriftvecError(f"{path}: {error}") from None
+    return times
+
+
+def time_in_format_1(path: Path) -> int | None:
+    """The date that a store of format 1 gave a file of plain text, and by which it knows the file."""
+    month_and_day = r"(?:([-_.]?)(0[1-9]|1[0-2])(?:\2(0[1-9]|[12][0-9]|3[01]))?)?"
+    if found := re.search(rf"(?<![0-9])([12][0-9]{{3}}){month_and_day}(?![0-9])", path.name):
+        with contextlib.suppress(ValueError):
+            return seconds(datetime(int(found[1]), int(found[3] or 1), int(found[4] or 1)))
+    return None
+
+
+def _is_dated_by_path(path: Path, kind: str, options: Options) -> bool:
+    if kind in PLAIN_TEXT or options.date_from != "auto":
+        return True
+    # In year=2016/month=3/, the year alone would put March into January.
+    return folded(options.time_field) == "year" and {"year", "month"} <= set(partition_fields(path))
+
+
+def _as_text(date: NamedDate) -> str:
+    year, month, day, hour, minute = date.parts + (1, 1, 0, 0)[len(date.parts) - 1 :]
+    return f"{day}/{month}/{year}" if date.may_swap else f"{year}-{month:02}-{day:02}T{hour:02}:{minute:02}"
+
+
+def _text_in_given_format(path: Path, options: Options) -> str:
+    """The part of the path that fits --time-format and is nearest to its end, or ""."""
+    given = DateForm.of(options).given
+    if given == "year":
+        pattern = "[0-9]{1,4}"
+    elif given in TICKS_PER_SECOND:
+        pattern = "[0-9]{8,}"
+    else:
+        pattern = re.sub(r"%.", _directive_as_pattern, re.escape(given)) if "%" in given else "[0-9]{5}"
+    names = [*path.parts[:-1], bare_name(path)]
+    names = {"name": names[-1:], "folder": names[:-1]}.get(options.date_from, names)
+    for first in reversed(range(len(names))):
+        if found := re.search(
+            _NOT_IN_NUMBER + pattern + _NOT_IN_NUMBER, "/".join(names[first:]), re.IGNORECASE
+        ):
+            return found[0]
+    return ""
+
+
+def _directive_as_pattern(directive: re.Match[str]) -> str:
+    digits = _DIGITS_OF_DIRECTIVE.get(directive[0])
+    return f"[0-9]{{{digits}}}" if digits else r"(?:[a-z]+|[-+]?[0-9]+)"
+
+
+def _chosen_dates(paths: Sequence[Path], date_from: str) -> dict[Path, NamedDate]:
+    in_names = {} if date_from == "folder" else _dates_in_names(paths)
+    in_folders = {} if date_from == "name" else _dates_in_folders(paths)
+    if date_from == "folder" or not in_folders:
+        return in_names | {path: found.date for path, found in in_folders.items()}
+    shared_depth = _shared_depth(paths)
+    has_other_dates = bool(in_names) or any(found.depth > shared_depth for found in in_folders.values())
+    chosen = dict(in_names)
+    for path, (folder, depth) in in_folders.items():
+        # A folder that holds all the files may be named for the day on which they were collected. It counts
+        # if it is both the nearest such folder and nothing but a date, or one of these and the only date.
+        is_shared = depth <= shared_depth
+        signs = sum([folder.is_alone, depth == shared_depth, not has_other_dates])
+        if is_shared and signs < 2:
+            continue
+        if path in in_names:
+            chosen[path] = _reconciled(path, in_names[path], folder, is_shared)
+            continue
+        if is_shared and not chosen:
+            log.warning(
+                "The files are dated %s, by the folder %s", folder.parts[0], Path(*path.parts[:depth])
+            )
+        chosen[path] = folder
+    return chosen
+
+
+def _shared_depth(paths: Sequence[Path]) -> int:
+    """How many folders, from the top, all the paths have in common."""
+    levels = zip(*{path.parts[:-1] for path in paths}, strict=False)
+    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+
+
+def _reconciled(path: Path, name: NamedDate, folder: NamedDate, is_shared: bool) -> NamedDate:
+    """is_shared: whether all the files are in that folder."""
+    if _is_within(name, folder):
+        return max(name, folder, key=lambda date: len(date.parts))
+    if not name.is_bare_digits:
+        return name
+    if folder.is_alone and not is_shared:
+        return folder
+    raise DriftvecError(
+        f"{path} may be from {folder.parts[0]}, as its folder says, or from {name.parts[0]}, "
+        "as its name does. Say which: --date-from folder or name"
+    )
+
+
+def _is_within(name: NamedDate, folder: NamedDate) -> bool:
+    """A folder such as 1990 may also hold a decade, and 1900 a century."""
+    year = folder.parts[0]
+    if len(folder.parts) == 1 and year % 10 == 0:
+        return year <= name.parts[0] < year + (100 if year % 100 == 0 else 10)
+    return name.parts[0] == year
+
+
+def _dates_in_names(paths: Sequence[Path]) -> dict[Path, NamedDate]:
+    """Digits are ids, not dates, if most names that differ from this one only in digits have no date."""
+    names = {path: bare_name(path) for path in paths}
+    dates = {path: date_in_name(name) for path, name in names.items()}
+    shapes = {path: re.sub(r"[0-9]+", "0", name) for path, name in names.items()}
+    balance: Counter[str] = Counter()
+    for path, date in dates.items():
+        balance[shapes[path]] += 1 if date else -1
+    return {
+        path: date
+        for path, date in dates.items()
+        if date and (not date.is_bare_digits or balance[shapes[path]] >= 0)
+    }
+
+
+def _dates_in_folders(paths: Sequence[Path]) -> dict[Path, _FolderDate]:
+    """For each file, the date of the nearest folder that is nothing but a date, or else that has one."""
+    by_folder: dict[Path, _FolderDate | None] = {}
+    for folder in dict.fromkeys(path.parent for path in paths):
+        found = []
+        for depth, name in enumerate(folder.parts, 1):
+            if date := date_in_name(name):
+                date, used = continued(date, folder.parts[depth:])
+                found.append(_FolderDate(date, depth + used))
+        # Of two that are as good, a year below a whole date is likelier to be a number of a page.
+        by_folder[folder] = max(
+            found,
+            key=lambda one: (one.date.is_alone, one.date.parts[0] >= 1500, one.depth),
+            default=None,
+        )
+    dates = {path: found for path in paths if (found := by_folder[path.parent])}
+    return _with_days_from_names(dates)
+
+
+def _with_days_from_names(dates: dict[Path, _FolderDate]) -> dict[Path, _FolderDate]:
+    """As in 2016/03/01.txt. If any such number is no month or day, they all count pages or articles."""
+    finer = {}
+    for path, (date, depth) in dates.items():
+        name = bare_name(path)
+        if depth == len(path.parts) - 1:
+            longer, used = continued(date, [name])
+            if used:
+                finer[path] = _FolderDate(longer, depth + 1)
+            elif name.isdigit():
+                return dates
+    return dates | finer
