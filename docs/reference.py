@@ -44,7 +44,9 @@ def commands(group: click.Group, prefix: str) -> Iterator[str]:
         if isinstance(command, click.Group):
             yield from commands(command, f"{prefix} {name}")
             continue
-        usage = " ".join([prefix, name, *command.collect_usage_pieces(click.Context(command))[1:]])
+        # click makes a command's help flags once, from the first context that it sees.
+        context = click.Context(command, **driftvec.context_settings)
+        usage = " ".join([prefix, name, *command.collect_usage_pieces(context)[1:]])
         yield f"### `{usage}`\n\n{inspect.cleandoc(command.help or '')}\n"
         options = [p for p in command.params if isinstance(p, click.Option) and p.name not in EVERYWHERE]
         shared = [option.opts[0] for option in options if (option.name, option.help) in OF_RUN]
