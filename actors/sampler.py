@@ -16,6 +16,7 @@ from .objectives.protocol import objective_of
 from .shared.messages import Chunk, Codes, Edges, Replay, Round, Texts
 from .shared.settings import Settings
 from .shared.tokenizer import MAX_WORD_LENGTH, Tokenizer
+from .text.cleaning import cleaned_texts
 from .text.phrases import Phrases
 
 _CACHED_PIECES = 1 << 16
@@ -40,7 +41,8 @@ class Sampler:
         A *piece* is a run of text between ASCII white space, such as `Don't!`. It may hold any number of
         words. The tokenizer runs in Python and is slow, so it is shown each distinct piece at most once.
         """
-        # 1. Number the distinct pieces.
+        # 1. Clean the documents, and number their distinct pieces.
+        texts = cleaned_texts(texts, self._tokenizer)
         pieces, piece_bounds, piece_spellings, piece_starts = number_pieces(
             texts.utf8, texts.bounds, self._hash_key
         )

@@ -46,7 +46,11 @@ _BROKEN_WORD = regex.compile(
     """,
     regex.VERBOSE,
 )
-_MAY_NEED_CLEANING = (b"<", b"&", b"\\", b"\n", *(mark.encode() for mark in _BREAK_MARKS))
+# A text that needs cleaning has one of these.
+SIGNS = tuple(
+    sign.encode()
+    for sign in ("<", "&", "\\", *_BREAK_MARKS, *(mark + end for mark in "-\u2010 \t" for end in "\r\n"))
+)
 
 
 def cleaned(utf8: bytes) -> bytes:
@@ -55,8 +59,6 @@ def cleaned(utf8: bytes) -> bytes:
     >>> cleaned(rb"<p>R&amp;D at the rail-\nway, if a < b</p>")
     b'R&D at the railway, if a < b'
     """
-    if not any(mark in utf8 for mark in _MAY_NEED_CLEANING):
-        return utf8
     text = utf8.decode()
     if "\\" in text:
         text = _with_real_line_breaks(text)
@@ -66,7 +68,9 @@ def cleaned(utf8: bytes) -> bytes:
         text = _without_tags(text)
     if "&" in text:
         text = _ENTITY.sub(_character, text)
-    return _BROKEN_WORD.sub("", text).encode()
+    if "\n" in text or not text.isascii():
+        text = _BROKEN_WORD.sub("", text)
+    return text.encode()
 
 
 def _with_real_line_breaks(text: str) -> str:

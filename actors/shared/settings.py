@@ -40,6 +40,10 @@ class Settings:
         "characters also splits Chinese, Japanese and Thai into characters.",
     )
     keep_case: bool = setting(False, "Tell Apple from apple.")
+    clean: bool = setting(True, "Take out HTML, written-out line breaks, and hyphens at the ends of lines.")
+    elision: bool = setting(True, "Split the elided words of French and Italian from the next, as in l'eau.")
+    turkish_case: bool = setting(False, "Lower the case as Turkish and Azeri do: I has no dot.")
+    strip_vowel_marks: bool = setting(False, "Drop the vowel marks of Arabic and Hebrew, and the tatweel.")
     phrases: tuple[str, ...] = setting((), "A file of phrases, one on each line, to learn as single words.")
     max_vocab: int = setting(100_000, "Most words held at once.", low=1, high=50_000_000)
     min_count: int = setting(5, "Occurrences, over all rounds, before a word is in snapshots.", low=1)

@@ -1,7 +1,7 @@
 """Text to words. Readers of a store use this too, so it must import neither numba nor Ray.
 
-A store names its tokenizer. Changing what a name does would look like drift in every word that it touches,
-so other rules need another name.
+A store's settings fix its tokenizer. Changing what a setting does would look like drift in every word that it
+touches, so a new rule needs a new setting, which older stores have turned off.
 """
 
 import unicodedata
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import regex
 
+from .cleaning import cleaned
 from .settings import Settings
 
 MAX_WORD_LENGTH = 200
@@ -37,11 +38,27 @@ UNSPACED = regex.compile(rf"{_IDEOGRAPHIC}{{10}}|{_SYLLABIC}{{30}}")
 # Typographic apostrophes become the plain one. Soft hyphens, word joiners, byte-order marks and variation
 # selectors are invisible, so they must not make one word into two.
 _PLAIN = str.maketrans("\u2018\u2019\u02bc", "'''", "\u00ad\u2060\ufeff\ufe0e\ufe0f")
+# The apostrophe after a word that French, Italian or Catalan has cut short before a vowel or a number.
+_ELISION = regex.compile(
+    r"""' (?= [aeiouyhàáâäæèéêëìíîïòóôöœùúûü0-9] )
+    (?<= (?<! [\p{L}\p{M}\p{N}] )
+      (?: [cdjlmnstvç] | (?: jus | lors | puis | quoi )? qu | gl
+        | (?: a | co | da | de | ne | su | be | que ) ll
+        | (?: alc | ciasc | ness )? un | quest | sant | anch | tutt | senz | com | cos | dov | quand | quant
+      ) '
+    )""",
+    regex.VERBOSE | regex.IGNORECASE,
+)
+# The hamza and the madda belong to the spelling, so they stay.
+_VOWEL_MARKS = regex.compile(
+    r"[\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670\u06d6-\u06dc\u06df-\u06e8\u06ea-\u06ed"
+    r"\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7]"
+)
 
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """No word spans white space, so a text can be tokenised piece by piece.
+    """A document is first cleaned, whole. No word spans white space, so it can then be split piece by piece.
 
     >>> Tokenizer().words("Café-goers don’t pay $3.50!")
     ['café', 'goers', "don't", 'pay', '3.50']
@@ -50,14 +67,31 @@ class Tokenizer:
     pretokenized: bool = False
     keep_case: bool = False
     splits_characters: bool = False
+    cleans: bool = False
+    splits_elisions: bool = False
+    turkish_case: bool = False
+    strips_vowel_marks: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> "Tokenizer":
-        return cls(settings.tokenizer == "whitespace", settings.keep_case, settings.tokenizer == "characters")
+        pretokenized = settings.tokenizer == "whitespace"
+        return cls(
+            pretokenized=pretokenized,
+            keep_case=settings.keep_case,
+            splits_characters=settings.tokenizer == "characters",
+            cleans=settings.clean and not pretokenized,
+            splits_elisions=settings.elision and not pretokenized,
+            turkish_case=settings.turkish_case,
+            strips_vowel_marks=settings.strip_vowel_marks,
+        )
+
+    def clean(self, text: bytes) -> bytes:
+        """A document in UTF-8, as its reader would see it. Its words and its passages both come from this."""
+        return cleaned(text) if self.cleans else text
 
     def words(self, text: str) -> list[str]:
         if self.pretokenized:
-            found = self._cased(text).split()
+            found = self._cased(self._unmarked(text)).split()
         elif text.isascii() and text.isalnum():
             found = [self._cased(text)]
         else:
@@ -67,7 +101,9 @@ class Tokenizer:
                 "\u0ecd\u0eb2", "\u0eb3"
             )  # and splits this vowel
             text = _CHARACTER.sub(r" \g<0> ", text) if self.splits_characters else text
-            found = _WORD.findall(self._cased(text))
+            if self.splits_elisions and "'" in text:
+                text = _ELISION.sub("-", text)  # A space would also end a URL.
+            found = _WORD.findall(self._cased(self._unmarked(text)))
         return [word for word in found if 0 < len(word) <= MAX_WORD_LENGTH]
 
     def term(self, text: str) -> str:
@@ -79,6 +115,11 @@ class Tokenizer:
         words = self.words(text)
         return len(words) == 1 or " ".join(words) in phrases
 
+    def _unmarked(self, text: str) -> str:
+        return _VOWEL_MARKS.sub("", text) if self.strips_vowel_marks else text
+
     def _cased(self, text: str) -> str:
+        if self.turkish_case and not self.keep_case:
+            text = text.replace("I", "\u0131")
         # Python lowers the Turkish İ to i and a combining dot, which nobody types.
         return text if self.keep_case else text.replace("İ", "i").lower()

@@ -10,6 +10,7 @@ from typing import Any
 from ...actors.sampler import Sampler
 from ...actors.shared.messages import Texts
 from ...actors.shared.settings import Settings
+from ...actors.shared.tokenizer import Tokenizer
 from ...actors.text.phrases import Phrases, collocations
 from ..config import checking
 from ..config.options import Options
@@ -43,10 +44,10 @@ def sample_texts(
 ) -> list[bytes]:
     """At most SAMPLE_BYTES of the selected text, taken evenly from all of it."""
     paths = find_files(names, options.format, None)
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        contextlib.closing(scan_files(paths, options, SliceLength.parse("1y"), Path(scratch))) as scan,
-    ):
+    with contextlib.ExitStack() as stack:
+        scratch, year = Path(stack.enter_context(tempfile.TemporaryDirectory())), SliceLength.parse("1y")
+        scan = scan_files(paths, options, year, scratch, joins_broken_words=Tokenizer.of(settings).cleans)
+        stack.callback(scan.close)
         scan.spacing.check(settings.tokenizer, may_refuse=not is_tokenizer_chosen)
         share = min(SAMPLE_BYTES / scan.new_bytes, 1)
         # Each text is drawn by itself. A hash of the text would agree with the one behind --sample, and

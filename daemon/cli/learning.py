@@ -14,12 +14,12 @@ from ..timeline import Timeline
 from .output import show_json, show_rows
 from .shared_options import (
     READING,
+    TOKENIZING,
     csv_option,
     given_flags,
     json_option,
     k_option,
     setting_option,
-    store_option,
 )
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,13 @@ def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False
 
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
-@store_option
+@click.option(
+    "--store",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The store's folder. Only --dry-run needs none.",
+)
+@click.option("--dry-run", is_flag=True, help="Show what would be learned and set aside, and learn nothing.")
 @click.option(
     "--config",
     "config_file",
@@ -66,15 +72,30 @@ def _run(records: Any, store: Path, given: dict[str, Any], as_json: bool = False
     help="A TOML file of these options. Flags override it.",
 )
 @json_option
-def run(sources: tuple[str, ...], store: Path, config_file: Path | None, as_json: bool, **flags: Any) -> None:
+def run(
+    sources: tuple[str, ...],
+    store: Path | None,
+    dry_run: bool,
+    config_file: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
     """Learn dated text into a store, new or old.
 
-    A SOURCE is a file, folder or glob of JSON Lines, CSV, TSV, Parquet or plain text, compressed or not. One
+    A SOURCE is a file, folder or glob of JSON, CSV, TSV, Parquet, Excel or plain text, compressed or not. One
     may be live: - for standard input, tcp://HOST:PORT to listen, or kafka://HOST:PORT/TOPIC.
     Files come first.
     """
     given = checking.read_toml(config_file) if config_file else {}
-    _run(sources, store, given | given_flags(flags), as_json)
+    given |= given_flags(flags)
+    if dry_run:
+        from .preview import show_preview
+
+        show_preview(sources, store, given, as_json)
+    elif store is None:
+        raise click.UsageError("Missing option '--store'.")
+    else:
+        _run(sources, store, given, as_json)
 
 
 # Every setting and option is a flag of `run`.
@@ -124,7 +145,7 @@ def phrases(
     show_rows(rows[:k], as_json, as_csv)
 
 
-phrases.params += [setting_option(checking.FIELDS[name]) for name in (*READING, "tokenizer", "keep_case")]
+phrases.params += [setting_option(checking.FIELDS[name]) for name in (*READING, *TOKENIZING)]
 
 
 @click.command()

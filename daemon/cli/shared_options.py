@@ -33,6 +33,7 @@ READING = (
     "until",
     "sample",
 )
+TOKENIZING = ("tokenizer", "keep_case", "clean", "elision", "turkish_case", "strip_vowel_marks")
 
 
 def given_flags(flags: dict[str, Any]) -> dict[str, Any]:

@@ -85,7 +85,7 @@ class Task:
 
         self._by_slice: dict[str, list[_Document]] = defaultdict(list)
         for document in documents:
-            pieces = document.text.split()
+            pieces = tokenizer.clean(document.text.encode()).decode().split()
             words = np.array([number for piece in pieces for number in numbers_in(piece)], np.int32)
             label = label_numbers.setdefault(document.label, len(label_numbers))
             # By its text, so that copies fall on one side, and the order of the files does not matter.

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 _LONGEST_LINE = 1 << 16
 _LONGEST_WORD = 4096
+_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _LENGTH = 4.0  # the median vector is scaled to this, about the length of a learned one
 
 
@@ -56,6 +58,7 @@ def _entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:
     """
     with open_bytes(path) as stream:
         first = stream.readline(_LONGEST_LINE).removeprefix(b"\xef\xbb\xbf")
+        _refuse_other_formats(path, first)
         cells = first.split()
         has_header = len(cells) == 2 and all(cell.isdigit() for cell in cells)
         count, dim = map(int, cells) if has_header else (None, len(cells) - 1)
@@ -79,6 +82,27 @@ def _entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:
             ) from None
         if count and number < count:
             raise DriftvecError(f"{path} is cut short: it has {number:,} of its {count:,} words")
+
+
+def _refuse_other_formats(path: Path, start: bytes) -> None:
+    """start: the file's first bytes. A pickle is never opened, since that can run any code."""
+    if start.startswith(_FASTTEXT_MAGIC):
+        raise DriftvecError(
+            f"{path} is fastText's own model, not a file in word2vec's format. Give the .vec file that comes "
+            "with it, or convert it with gensim: gensim.models.fasttext.load_facebook_vectors(path)"
+            ".save_word2vec_format('vectors.txt')"
+        )
+    if start.startswith(_PICKLE_STARTS):
+        raise DriftvecError(
+            f"{path} is a pickle, such as gensim's own model file, not a file in word2vec's format. Convert "
+            "it: model = gensim.utils.SaveLoad.load(path); "
+            "getattr(model, 'wv', model).save_word2vec_format('vectors.txt')"
+        )
+    if start.startswith((b"\x93NUMPY", b"PK\x03\x04")):
+        raise DriftvecError(
+            f"{path} is a file of numpy's or a zip archive, not a file in word2vec's format. Unpack it, or "
+            "write its vectors with gensim's save_word2vec_format or with driftvec export --format word2vec"
+        )
 
 
 def _text(lines: Iterator[bytes], dim: int) -> Iterator[tuple[bytes, np.ndarray]]:

@@ -16,7 +16,12 @@ Upgrade = Callable[[Stored, int], Stored]
 
 # What version 2 added to each record, with the value that a file of version 1 gets. For a setting, that is
 # the value with which the store goes on behaving as it did, which need not be the default of a new store.
-SETTINGS_ADDED_IN_2: Stored = {}
+SETTINGS_ADDED_IN_2: Stored = {
+    "clean": False,
+    "elision": False,
+    "turkish_case": False,
+    "strip_vowel_marks": False,
+}
 MANIFEST_FIELDS_ADDED_IN_2: Stored = {}
 SLICE_FIELDS_ADDED_IN_2: Stored = {}
 COUNTERS_ADDED_IN_2: Stored = {}

@@ -6,8 +6,10 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from ...actors.shared.tokenizer import Tokenizer
 from ..config.options import Options
 from ..slices import SliceLength
+from ..sources.files.checks import refuse_if_mostly_bad, warn_of_small_slices
 from ..sources.files.scan import scan_files
 from ..sources.files.source import FileSource
 from ..sources.live.lines import JOURNAL
@@ -54,9 +56,12 @@ class Inputs:
             open_slice=start.progress.slice,
             before_long_read=before_long_read,
             rejects_folder=store.path / REJECTS.folder,
+            joins_broken_words=Tokenizer.of(start.settings).cleans,
         )
         stack.callback(self.files.close)
         self.files.spacing.check(start.settings.tokenizer, may_refuse=not start.is_tokenizer_chosen)
+        refuse_if_mostly_bad(self.files, self._options)
+        warn_of_small_slices(self.files, self._length, start.progress.slice)
 
     @property
     def is_live(self) -> bool:

@@ -40,7 +40,8 @@ class Summary:
 def learn(records: Records, store: PathLike, **settings: Any) -> Timeline:
     """Learn dated text into a store, new or old, and open it.
 
-    records: a path, folder or glob; several of them; or (time, text) pairs.
+    records: a path, folder or glob; several of them; a pandas, Polars or Arrow table; dicts; or
+        (time, text) pairs.
     settings: the flags of `driftvec run`, with underscores, such as `slice="3mo"` or `graph=False`.
 
     If interrupted, it writes a checkpoint before it lets the signal through. The same call carries on from

@@ -70,6 +70,16 @@ class FileScan:
     def first_reject(self) -> Reject | None:
         return next(iter(self.first_reject_by_kind.values()), None)
 
+    def count_document(self, slice_: int, size: int) -> None:
+        self.new_documents += 1
+        self.documents_by_slice[slice_] += 1
+        self.size_by_slice[slice_] += size
+
+    def count_reject(self, reject: Reject) -> None:
+        self.rejected += 1
+        self.rejected_by_kind[reject.kind] += 1
+        self.first_reject_by_kind.setdefault(reject.kind, reject)
+
     def close(self) -> None:
         self.spool.close()
 
@@ -84,6 +94,7 @@ def scan_files(
     before_long_read: Callable[[], object] | None = None,
     rejects_folder: Path | None = None,
     joins_broken_words: bool = False,
+    spool: Spool | None = None,
 ) -> FileScan:
     """Sort what is new in the files into a spool in `scratch`, or refuse them. No files give an empty scan.
 
@@ -92,13 +103,16 @@ def scan_files(
     before_long_read: a chance to start something that can use the other cores meanwhile.
     rejects_folder: the store's. In a store of format 1, only that tells which records were set aside.
     joins_broken_words: whether a line of plain text that ends in a hyphen is one record with the next.
+    spool: one to fill in place of a new one in `scratch`.
     """
     ledger, times = Ledger(position), path_times(paths, options, length)
     files = identify_files(paths, times, options, ledger, scratch)
     if before_long_read and sum(file.content.size for file in files if not file.is_used) > _LONG_READ_BYTES:
         before_long_read()
     converter = Converter(options, length, open_slice, rejects_folder)
-    scanner = _Scanner(options, length, open_slice, ledger, converter, scratch)
+    scanner = _Scanner(
+        options, length, open_slice, ledger, converter, spool or Spool(scratch / "spool.sqlite")
+    )
     try:
         for file in tqdm(files, "Reading", unit="file", disable=None, leave=False, delay=1):
             scanner.read(file, times.get(file.path), joins_broken_words)
@@ -120,13 +134,13 @@ class _Scanner:
         open_slice: int | None,
         ledger: Ledger,
         converter: Converter,
-        scratch: Path,
+        spool: Spool,
     ) -> None:
         self._options, self._length, self._open_slice = options, length, open_slice
         self._ledger, self._converter = ledger, converter
         self._parser = RecordParser(options, length)
         self._details = DetailReader(options)
-        self.scan = FileScan(Spool(scratch / "spool.sqlite"), self._parser.spacing)
+        self.scan = FileScan(spool, self._parser.spacing)
 
     def read(self, file: InputFile, path_time: int | RecordError | None, joins_broken_words: bool) -> None:
         """path_time: as in `PathTimes`, or None if each record has its own date."""
@@ -182,20 +196,17 @@ class _Scanner:
     def _spool_document(self, line: int, when: int, text: bytes, details: Details, history: History) -> int:
         """Spool the parts of it that have not been learned. Returns its slice."""
         scan, slice_, texts = self.scan, self._length.start(when), parts(text)
-        file, packed = len(scan.files), pack_details(details)
+        file, packed, size = len(scan.files), pack_details(details), 0
         for number in range(history.learned.parts_by_line.get(line, 0), len(texts)):
             is_last = number == len(texts) - 1
             scan.spool.add(Part(slice_, file, line, number, is_last, when, packed, texts[number]))
             scan.new_bytes += len(texts[number])
-            scan.size_by_slice[slice_] += size_of(texts[number])
-        scan.new_documents += 1
-        scan.documents_by_slice[slice_] += 1
+            size += size_of(texts[number])
+        scan.count_document(slice_, size)
         return slice_
 
     def _set_aside(self, reject: Reject, history: History) -> None:
-        self.scan.rejected += 1
-        self.scan.rejected_by_kind[reject.kind] += 1
-        self.scan.first_reject_by_kind.setdefault(reject.kind, reject)
+        self.scan.count_reject(reject)
         if history.note_reject(reject.line):
             self.scan.spool.add_reject(len(self.scan.files), reject)
             self.scan.has_news = self.scan.has_new_rejects = True

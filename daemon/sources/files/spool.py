@@ -34,7 +34,7 @@ def pack_details(details: Details) -> bytes | None:
 
 
 class Spool:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | str) -> None:
         self._database = sqlite3.connect(path)
         self._database.executescript(
             """

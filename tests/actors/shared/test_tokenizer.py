@@ -8,6 +8,7 @@ from driftvec.actors.sampler import Sampler
 from driftvec.actors.shared.messages import Texts
 from driftvec.actors.shared.settings import Settings
 from driftvec.actors.shared.tokenizer import Tokenizer
+from driftvec.daemon.store import upgrade
 
 
 @pytest.mark.parametrize(
@@ -41,18 +42,67 @@ def test_tokenised_text_is_only_split():
     assert Tokenizer(pretokenized=True, keep_case=True).words("Apple apple") == ["Apple", "apple"]
 
 
-TEXT = st.text(st.characters(codec="utf-8") | st.sampled_from("aB1 \n.'#é"), max_size=40)
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("L’énergie, d'énergie, jusqu'à l'U.E. qu'il", "l énergie d énergie jusqu à l u.e. qu il"),
+        ("dell'energia un'altra l'11 quest'anno", "dell energia un altra l 11 quest anno"),
+        ("aujourd'hui quelqu'un", "aujourd'hui quelqu'un"),
+        (
+            "don't o'clock O'Brien y'all c'mon I'll all's ma'am",
+            "don't o'clock o'brien y'all c'mon i'll all's ma'am",
+        ),
+        ("https://example.org/l'eau", ""),
+    ],
+)
+def test_an_elided_word_is_split_from_the_next(text, words):
+    assert Tokenizer.of(Settings()).words(text) == words.split()
+
+
+def test_turkish_case_and_vowel_marks_are_folded_on_request():
+    turkish = Tokenizer.of(Settings(turkish_case=True))
+    assert turkish.words("IŞIK Işık ışık İZMİR I\u0307zmir") == ["ışık"] * 3 + ["izmir"] * 2
+    unmarked = Tokenizer.of(Settings(strip_vowel_marks=True))
+    assert unmarked.words("قلم قَلَمٌ قلـــم أَمَل שָׁלוֹם é") == ["قلم"] * 3 + ["أمل", "שלום", "é"]
+
+
+def test_the_settings_of_an_old_store_give_the_old_words():
+    tokenizer, text = (
+        Tokenizer.of(Settings(**upgrade.SETTINGS_ADDED_IN_2)),
+        b"<p>l'eau &amp;\\nrail-\nway</p>",
+    )
+    assert tokenizer.words(tokenizer.clean(text).decode()) == ["p", "l'eau", "amp", "nrail", "way", "p"]
+
+
+MARKUP = [
+    "<p>",
+    "</b>",
+    "&amp;",
+    "\\n",
+    "-\n",
+    "-\r\n",
+    "- \n",
+    "\u2010\n",
+    "¬\n",
+    "⸗ ",
+    "\u00ad ",
+    "l'",
+    *"aB1 \n.'#é",
+]
+TEXT = st.lists(st.characters(codec="utf-8") | st.sampled_from(MARKUP), max_size=40).map("".join)
 
 
 @pytest.mark.parametrize("tokenizer", ["unicode", "whitespace"])
 @given(documents=st.lists(TEXT, max_size=5))
 @example(documents=["a" * 200, "b" * 201, "", "..."])
 @example(documents=["word " * 30_000])
+@example(documents=["<br>", "plain", *(f"ab{mark}cd" for mark in MARKUP), "", "a-", "\nb"])
 def test_the_fast_path_gives_the_tokenizers_words(tokenizer, documents):
     settings = Settings(tokenizer=tokenizer)
     chunk = Sampler(settings).tokenize(Texts.of([document.encode() for document in documents]))
     words = chunk.words.split(" ")[:-1]
     found = [[words[token] for token in chunk.tokens[start:end]] for start, end in pairwise(chunk.bounds)]
-    assert found == [Tokenizer.of(settings).words(document) for document in documents]
+    slow = Tokenizer.of(settings)
+    assert found == [slow.words(slow.clean(document.encode()).decode()) for document in documents]
     assert chunk.counts.tolist() == [sum(document.count(word) for document in found) for word in words]
     assert len(set(words)) == len(words)

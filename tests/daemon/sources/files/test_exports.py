@@ -5,17 +5,19 @@ import resource
 import subprocess
 import sys
 from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from gensim.models import KeyedVectors
+from gensim.models import FastText, KeyedVectors, Word2Vec
+from gensim.models.fasttext import save_facebook_model
 from xopen import xopen, zstd
 
 from driftvec.actors.shared.settings import Settings
 from driftvec.daemon import DriftvecError, learn
-from driftvec.daemon.exchange import word2vec
+from driftvec.daemon.exchange import export, word2vec
 from harness import DRIFTVEC
 from reading import Reader
 from support import write_jsonl
@@ -55,18 +57,26 @@ def test_a_reddit_dump_reads_with_its_long_window_and_bare_name(tmp_path):
     assert Reader()(tmp_path, text_field="body", time_field="created_utc") == CLEAN
 
 
-@pytest.mark.parametrize("name", ["a.jsonl.gz", "a.csv.zst"])
-def test_an_endless_record_is_refused_in_bounded_memory(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "start", "repeated"),
+    [
+        ("a.jsonl.gz", "", "x" * 61 + "😀"),
+        ("a.json.gz", '[{"text": "', "x" * 61 + "😀"),
+        ("a.csv.zst", 'time,text\n2000,"', "x\n" * 32),
+    ],
+    ids=["a line", "a string in a document", "a cell of many lines"],
+)
+def test_an_endless_record_is_refused_in_bounded_memory(tmp_path, name, start, repeated):
     with xopen(tmp_path / name, "wb", compresslevel=1, threads=0) as file:
-        file.write(b"time,text\n2000," * ("csv" in name))
-        for _ in range(1000):
-            file.write(b"x" * (1 << 20))
+        file.write(start.encode())
+        for _ in range(150):
+            file.write(repeated.encode() * (1 << 14))
     result = subprocess.run(
         [*DRIFTVEC, "run", tmp_path / name, "--store", tmp_path / "store"],
         capture_output=True,
         text=True,
         env={"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": ":".join(sys.path)},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (900 << 20, 900 << 20)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (400 << 20, 400 << 20)),
     )
     assert (result.returncode, "longer than 134,217,728 characters" in result.stderr) == (2, True), (
         result.stderr
@@ -105,3 +115,30 @@ def test_a_broken_file_of_vectors_is_named(tmp_path, content, message):
     (tmp_path / "a.txt").write_text(content)
     with pytest.raises(DriftvecError, match=message):
         word2vec.read_vectors(tmp_path / "a.txt", Settings())
+
+
+def test_another_tools_own_model_is_named_with_the_way_to_convert_it(tmp_path):
+    small = {"sentences": [["a", "b"]], "vector_size": 3, "min_count": 1, "epochs": 1, "workers": 1}
+    save_facebook_model(FastText(bucket=10, **small), str(tmp_path / "fast.bin"))
+    Word2Vec(**small).save(str(tmp_path / "own.model.gz"))
+    with pytest.raises(DriftvecError, match=r"fastText's own model.*\.vec.*load_facebook_vectors"):
+        word2vec.dimension(tmp_path / "fast.bin")
+    with pytest.raises(DriftvecError, match=r"gensim's own model.*save_word2vec_format"):
+        word2vec.dimension(tmp_path / "own.model.gz")
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "warning"),
+    [
+        ("v.BIN", "word2vec", "suggests --format word2vec-bin"),
+        ("v.txt", "npz", "suggests --format word2vec"),
+        ("v.txt.gz", "word2vec", "uncompressed"),
+        ("v.bin", "word2vec-bin", ""),
+        ("v.txt", "tsv", ""),
+        ("vectors", "word2vec", ""),
+    ],
+)
+def test_a_name_that_suggests_another_format_gets_a_warning(tmp_path, caplog, name, format, warning):
+    snapshot = SimpleNamespace(words=lambda: ["a"], vectors=np.ones((1, 2), "f4"), counts=np.ones(1))
+    export.write(snapshot, tmp_path / name, format)
+    assert warning in caplog.text if warning else not caplog.text

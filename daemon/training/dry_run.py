@@ -1,0 +1,169 @@
+"""`run --dry-run`: what a run would learn. It starts no Ray, and neither makes nor changes a store."""
+
+import contextlib
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...actors.shared.settings import Settings
+from ...actors.shared.tokenizer import Tokenizer
+from ..config import checking
+from ..config.options import Options
+from ..errors import DriftvecError
+from ..records.message import Message
+from ..records.rejects import RecordError, Reject, UnwantedError, unusable_input
+from ..slices import SliceLength, moment
+from ..sources.files.checks import refuse_if_mostly_bad, warn_of_small_slices
+from ..sources.files.scan import FileScan, scan_files
+from ..sources.files.source import FileSource
+from ..sources.files.spool import Part, Spool
+from ..sources.live.decoding import MessageDecoder
+from ..sources.live.first_lines import check_standard_input
+from ..sources.live.lines import READ_BYTES, LineSplitter
+from ..sources.live.opening import STANDARD_INPUT
+from ..sources.protocol import size_of
+from ..sources.resolving import resolve
+from ..store.layout import MANIFEST, REJECTS
+from ..store.schema import Manifest, Progress
+
+_EXAMPLES, _EXAMPLE_WORDS, _EXAMPLE_BYTES = 5, 20, 20_000
+_PIPE = "standard input"
+
+
+@dataclass(frozen=True)
+class Preview:
+    documents: int  # that the store has yet to learn
+    skipped: int
+    rejected: int
+    slices: list[dict[str, Any]]
+    set_aside: list[dict[str, Any]]  # a row for each kind of bad record
+    examples: list[dict[str, Any]]
+    refusal: str  # why a real run would stop before learning, or ""
+
+
+class _Examples(Spool):
+    """In place of all the text, it keeps the start of each slice's first few documents."""
+
+    def __init__(self) -> None:
+        super().__init__(":memory:")
+        self._counts: dict[int, int] = {}
+
+    def add(self, part: Part) -> None:
+        count = self._counts.get(part.slice, 0)
+        # With many slices, one document of each is enough.
+        if not part.number and count < (_EXAMPLES if len(self._counts) < _EXAMPLES else 1):
+            self._counts[part.slice] = count + 1
+            super().add(part._replace(text=part.text[:_EXAMPLE_BYTES]))
+
+    def add_reject(self, file: int, reject: Reject) -> None:
+        """The scan itself keeps the first of each kind."""
+
+
+def dry_run(records: Any, store: Path | None, given: Mapping[str, Any]) -> Preview:
+    """store: its settings apply, and what it has learned is left out."""
+    given_settings, options = checking.split(given)
+    store = store and store.expanduser()
+    stored, progress = _stored(None if options.overwrite else store)
+    settings = checking.settle(given_settings, stored)
+    length, tokenizer = SliceLength.parse(settings.slice), Tokenizer.of(settings)
+    with tempfile.TemporaryDirectory() as scratch:
+        paths, live_name, options = resolve(records, options, Path(scratch), store)
+        if live_name not in ("", STANDARD_INPUT):
+            raise DriftvecError("--dry-run reads files and standard input. Save some messages to a file")
+        scan = scan_files(
+            paths,
+            options,
+            length,
+            Path(scratch),
+            position=progress.positions.get(FileSource.name),
+            open_slice=progress.slice,
+            rejects_folder=store and store / REJECTS.folder,
+            joins_broken_words=tokenizer.cleans,
+            spool=_Examples(),
+        )
+    with contextlib.closing(scan):
+        try:
+            scan.spacing.check(settings.tokenizer, may_refuse=not stored and "tokenizer" not in given)
+            refuse_if_mostly_bad(scan, options)
+            refusal = ""
+        except DriftvecError as error:
+            refusal = str(error)
+        if live_name:
+            _scan_standard_input(scan, options, length)
+        warn_of_small_slices(scan, length, progress.slice)
+        return Preview(
+            documents=scan.new_documents,
+            skipped=scan.skipped,
+            rejected=scan.rejected,
+            slices=[
+                {"slice": length.name(start), "documents": count, "tokens": scan.size_by_slice[start]}
+                for start, count in sorted(scan.documents_by_slice.items())
+            ],
+            set_aside=[
+                {"kind": kind, "records": count, "first": str(scan.first_reject_by_kind[kind])}
+                for kind, count in scan.rejected_by_kind.most_common()
+            ],
+            examples=_examples(scan, tokenizer),
+            refusal=refusal,
+        )
+
+
+def _stored(store: Path | None) -> tuple[Settings | None, Progress]:
+    if store is None or not (store / MANIFEST).exists():
+        return None, Progress()
+    manifest = Manifest.read(store)
+    progress = Progress.of(manifest.checkpoints[-1].open(store)) if manifest.checkpoints else Progress()
+    return manifest.settings, progress
+
+
+def _examples(scan: FileScan, tokenizer: Tokenizer) -> list[dict[str, Any]]:
+    """From the first slice, the last, and some between them."""
+    parts, names = list(scan.spool.parts()), [*(file.name for file in scan.files), _PIPE]
+    places = {round(step * (len(parts) - 1) / (_EXAMPLES - 1)) for step in range(_EXAMPLES) if parts}
+    rows = []
+    for part in (parts[place] for place in sorted(places)):
+        text = tokenizer.clean(part.text.decode(errors="ignore").encode()).decode()
+        rows.append(
+            {
+                "id": part.details().id or f"{names[part.file]}:{part.line}",
+                "time": moment(part.time).isoformat()[:19],
+                "words": tokenizer.words(text)[:_EXAMPLE_WORDS],
+            }
+        )
+    return rows
+
+
+def _scan_standard_input(scan: FileScan, options: Options, length: SliceLength) -> None:
+    """Count its documents with those of the files, each in the slice of its own date."""
+    decoder = MessageDecoder(options, length, _PIPE)
+    for messages in _piped_messages(options):
+        decoder.survey(messages)
+        for message, record in ((one, record) for one in messages for record in decoder.records(one)):
+            try:
+                if isinstance(record, RecordError):
+                    raise record
+                when, text = decoder.document(record, message)
+            except UnwantedError:
+                scan.skipped += 1
+            except RecordError as error:
+                scan.count_reject(Reject.of(_PIPE, message.number, error, message.content))
+            else:
+                start = length.start(when)
+                scan.count_document(start, size_of(text))
+                scan.spool.add(Part(start, len(scan.files), message.number, 0, True, when, None, text))
+    if not (scan.files or scan.new_documents or scan.skipped):
+        raise unusable_input(scan.first_reject)
+
+
+def _piped_messages(options: Options) -> Iterator[list[Message]]:
+    splitter, has_ended = LineSplitter(), False
+    while not has_ended:
+        data = sys.stdin.buffer.read(READ_BYTES)
+        lines, has_ended, now = splitter.feed(data), not data, time.time()
+        if lines and lines[0].number == 1:
+            check_standard_input(lines, options)
+        yield [Message(line.number, 0, now, now, line.is_oversized, line.content) for line in lines]
