@@ -20,12 +20,13 @@ class DateColumn:
 
     def __init__(self, options: Options, length: SliceLength) -> None:
         self._length = length
-        self._given = self._form = DateForm.of(options)
+        self._given = self._form = self._in_any_order = DateForm.of(options)
         self._has_stated_century = bool(options.century)
         self._last_value: Any = None
         self._last_time = 0
         # A date whose slice depends on the order that was settled, and not given.
         self._read_by_order: Any = None
+        self._last_day_tried: int | None = None
 
     def new_survey(self) -> DateSurvey:
         return DateSurvey(self._given)
@@ -33,7 +34,8 @@ class DateColumn:
     def settle(self, survey: DateSurvey, source: object) -> None:
         """Take the form that these values show, for all that follow. Raises AmbiguousDateError."""
         self._form = survey.form()
-        self._last_value = self._read_by_order = None
+        self._in_any_order = self._form._replace(orders=self._given.orders)
+        self._last_value = self._read_by_order = self._last_day_tried = None
         if survey.with_short_year and not self._has_stated_century:
             self._state_century(survey.with_short_year, source)
 
@@ -65,7 +67,7 @@ class DateColumn:
     def _readings(self, value: Any) -> tuple[int, ...]:
         if self._form.orders == self._given.orders or self._form.orders == ("ymd",):
             return readings(value, self._form)
-        in_any_order = self._form._replace(orders=self._given.orders)
+        in_any_order = self._in_any_order
         try:
             times = readings(value, self._form)
         except ValueError:
@@ -74,8 +76,11 @@ class DateColumn:
             if self._read_by_order is not None:
                 raise _day_or_month_first(self._read_by_order) from None
             return times
-        if self._read_by_order is None and self._are_in_different_slices(readings(value, in_any_order)):
-            self._read_by_order = value
+        # Each day is tried once, and only until one depends on the order.
+        if self._read_by_order is None and (day := times[0] // _DAY) != self._last_day_tried:
+            self._last_day_tried = day
+            if self._are_in_different_slices(readings(value, in_any_order)):
+                self._read_by_order = value
         return times
 
     def _are_in_different_slices(self, times: tuple[int, ...]) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections import Counter
+from datetime import date
 from typing import Any
 
 from ..errors import DriftvecError
@@ -31,10 +32,13 @@ class DateSurvey:
         self._given = given
         self._kinds: dict[str, str] = {}  # of each number
         self._written: dict[str, tuple[Candidate, ...]] = {}
+        self._last_text = ""
         self.with_short_year = ""  # a value whose year has two digits, if there is any
 
     def add(self, value: Any) -> None:
-        text = date_text(value)
+        if isinstance(value, date) or (text := date_text(value)) == self._last_text:
+            return
+        self._last_text = text
         if "%y" in self._given.given:
             self.with_short_year = self.with_short_year or text
         if self._given.given or len(text) > LONGEST_DATE or text in self._kinds:

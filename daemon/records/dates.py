@@ -22,6 +22,8 @@ def readings(value: Any, form: DateForm = _ANY_FORM) -> tuple[int, ...]:
 
     Raises ValueError if it means none.
     """
+    if type(value) is datetime and value.tzinfo is None:
+        return (seconds(value),)
     text = date_text(value)
     if len(text) > LONGEST_DATE:
         raise ValueError("it is too long")

@@ -79,19 +79,19 @@ def _in_given_unit(number: float, unit: str) -> int:
 
 def _digits(text: str) -> str:
     """Those of a whole number above 0, with any zeros in front. Any other number has none."""
+    if text.isdigit():
+        return text if text.strip("0") else ""
     number = float(text)
-    if number <= 0 or not number.is_integer():
-        return ""
-    return text if text.isdigit() else str(int(number))
+    return str(int(number)) if number > 0 and number.is_integer() else ""
 
 
 def _looks_like_calendar(digits: str) -> bool:
     if len(digits) not in _CALENDAR_LENGTHS:
         return False
     # These lengths are also those of seconds and milliseconds, so the date must be the likelier reading.
-    if len(digits) in (10, 12, 17) and int(digits[:4]) > this_year() + 1:
-        return False
     if len(digits) == 10 and int(digits) < time.time() + 86400:
+        return False
+    if len(digits) in (10, 12, 17) and int(digits[:4]) > this_year() + 1:
         return False
     try:
         _from_calendar(digits)

@@ -44,7 +44,8 @@ def read_with_dates_settled(
 ) -> Iterator[RawRecord]:
     """As `read_records`, once the form of the file's dates has been settled in `dates`.
 
-    The first records are usually enough for that. If they are not, the file is read an extra time.
+    The first records are usually enough for that. If they are not, the file is read an extra time,
+    as far as it takes.
     """
     records, survey = read_records(file, options, more_fields), dates.new_survey()
     first, characters = [], 0
@@ -54,8 +55,7 @@ def read_with_dates_settled(
         characters += len(raw.text) or _length_of_fields(raw)
         if len(first) >= _SURVEYED_RECORDS or characters > _SURVEYED_CHARACTERS:
             if not survey.is_conclusive():
-                for again in read_records(file, options):
-                    _note_date(again, options, survey)
+                _survey_further(read_records(file, options), options, survey)
             break
     try:
         dates.settle(survey, file.name)
@@ -64,6 +64,16 @@ def read_with_dates_settled(
     yield from first
     del first
     yield from records
+
+
+def _survey_further(records: Iterator[RawRecord], options: Options, survey: DateSurvey) -> None:
+    next_check = _SURVEYED_RECORDS
+    for count, raw in enumerate(records):
+        _note_date(raw, options, survey)
+        if count == next_check:
+            if survey.is_conclusive():
+                return
+            next_check += next_check // 4
 
 
 def _note_date(raw: RawRecord, options: Options, survey: DateSurvey) -> None:

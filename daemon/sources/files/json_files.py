@@ -24,6 +24,9 @@ def json_records(open_text: OpenText, name: str, options: Options) -> Iterator[R
     lists = RecordLists(options)
     with open_text() as stream:
         start = stream.readline(BLOCK)
+        if start.endswith("}\n") and _is_object(start):  # the usual case, which is spared a second opening
+            yield from _line_records(Lines(stream, start), lists)
+            return
         while start.isspace():
             start = stream.readline(BLOCK)
         is_document = _is_document(start, stream, name)

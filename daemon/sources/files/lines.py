@@ -55,10 +55,11 @@ class LongText:
 class Lines:
     """Each line as a record of bare text, with its line break."""
 
-    def __init__(self, stream: IO[str]) -> None:
+    def __init__(self, stream: IO[str], first_line: str = "") -> None:
+        """first_line: the file's, if it has been read from the stream already."""
         self._stream = stream
         self._number = self.offset = 0  # of lines and characters read
-        self._lines = self._read()
+        self._lines = self._read(first_line)
 
     def __iter__(self) -> Iterator[RawRecord]:
         return self._lines
@@ -71,14 +72,16 @@ class Lines:
         self.offset += len(text)
         return RawRecord(first_line, self.offset - 1 if text.endswith("\n") else self.offset, text, text)
 
-    def _read(self) -> Iterator[RawRecord]:
-        while text := self._stream.readline(BLOCK):
+    def _read(self, first_line: str) -> Iterator[RawRecord]:
+        text = first_line or self._stream.readline(BLOCK)
+        while text:
             self._number += 1
             if text[-1] == "\n":
                 self.offset += len(text)
                 yield RawRecord(self._number, self.offset - 1, text, text)
             else:
                 yield self._rest_of_line(text)
+            text = self._stream.readline(BLOCK)
 
     def _rest_of_line(self, start: str) -> RawRecord:
         gathered, block = LongText(), start

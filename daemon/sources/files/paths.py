@@ -8,6 +8,7 @@ import logging
 import lzma
 import os
 import re
+import stat
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -37,6 +38,7 @@ _FORMATS = {
     ".xls": "excel",
     ".ods": "excel",
 }
+_EXTENSIONS = re.compile(rf"({'|'.join(map(re.escape, [*_FORMATS, *_COMPRESSED]))})+$", re.IGNORECASE)
 PLAIN_TEXT = ("text", "paragraphs")  # the formats whose records have no fields
 # What Spark, Delta, macOS's archiver and an open Excel leave among the data.
 _NOT_DATA = re.compile(
@@ -73,9 +75,7 @@ def find_files(names: Iterable[str], chosen_format: str, store: Path | None) -> 
 
 def bare_name(path: Path) -> str:
     """The file's name without the extensions of its format and its compression."""
-    while path.suffix.lower() in _COMPRESSED or path.suffix.lower() in _FORMATS:
-        path = path.with_suffix("")
-    return path.name
+    return _EXTENSIONS.sub("", path.name)
 
 
 def partition_fields(path: Path) -> dict[str, str | None]:
@@ -105,13 +105,19 @@ def _walk(path: Path, store: Path | None) -> Iterator[Path]:
     for child in sorted(path.iterdir()):
         if child.name == "_delta_log":
             log.warning("%s is a Delta table. Its old versions are read too, unless VACUUM has run", path)
-        is_loop = child.is_symlink() and path.resolve().is_relative_to(child.resolve())
-        if not child.name.startswith(".") and not _NOT_DATA.fullmatch(child.name) and not is_loop:
+        if child.name.startswith(".") or _NOT_DATA.fullmatch(child.name):
+            continue
+        mode = child.lstat().st_mode
+        if stat.S_ISREG(mode):
+            yield child
+        elif not (stat.S_ISLNK(mode) and path.resolve().is_relative_to(child.resolve())):  # a loop
             yield from _walk(child, store)
 
 
 def _without_twin_workbooks(files: dict[Path, str]) -> dict[Path, str]:
     """People keep a workbook beside the CSV that they saved from it."""
+    if "excel" not in files.values():
+        return files
     others = {path.with_name(bare_name(path)): path for path, kind in files.items() if kind != "excel"}
     twins = [path for path, kind in files.items() if kind == "excel" and path.with_suffix("") in others]
     for path in twins:

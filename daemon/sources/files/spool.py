@@ -1,6 +1,7 @@
 """The spool: documents sorted by slice on disk, so that unsorted input never has to fit in memory."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,8 @@ import msgspec
 from ...records.details import NO_DETAILS, Details
 from ...records.rejects import Reject
 
+_MOST_WAITING_BYTES = 1 << 18
+_BYTES_PER_PART = 200  # in memory, besides its text
 _DETAILS = msgspec.msgpack.Decoder(Details)
 
 
@@ -33,8 +36,15 @@ def pack_details(details: Details) -> bytes | None:
     return None if details is NO_DETAILS else msgspec.msgpack.encode(details)
 
 
+_PARTS = msgspec.msgpack.Decoder(list[Part])
+
+
 class Spool:
+    """Parts must be added in input order. A row holds many parts of one slice, since rows are slow."""
+
     def __init__(self, path: Path | str) -> None:
+        self._waiting: dict[int, list[Part]] = defaultdict(list)  # by slice
+        self._waiting_bytes = 0
         self._database = sqlite3.connect(path)
         self._database.executescript(
             """
@@ -42,21 +52,32 @@ class Spool:
             PRAGMA journal_mode = OFF;
             PRAGMA synchronous = OFF;
             PRAGMA cache_size = -32768;
-            CREATE TABLE parts (slice, file, line, number, is_last, time, details, text);
-            CREATE INDEX in_order ON parts (slice, file, line, number);
+            CREATE TABLE parts (slice, packed);
+            CREATE INDEX in_order ON parts (slice);
             CREATE TABLE rejects (file, reject);
             """
         )
 
     def add(self, part: Part) -> None:
-        self._database.execute("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", part)
+        self._waiting[part.slice].append(part)
+        self._waiting_bytes += len(part.text) + _BYTES_PER_PART
+        if self._waiting_bytes > _MOST_WAITING_BYTES:
+            self._write_waiting()
+
+    def _write_waiting(self) -> None:
+        rows = ((start, msgspec.msgpack.encode(parts)) for start, parts in self._waiting.items())
+        self._database.executemany("INSERT INTO parts VALUES (?, ?)", rows)
+        self._waiting.clear()
+        self._waiting_bytes = 0
 
     def add_reject(self, file: int, reject: Reject) -> None:
         self._database.execute("INSERT INTO rejects VALUES (?, ?)", (file, reject.as_line()))
 
     def parts(self) -> Iterator[Part]:
-        rows = self._database.execute("SELECT * FROM parts ORDER BY slice, file, line, number")
-        return map(Part._make, rows)
+        """By slice, then in input order."""
+        self._write_waiting()
+        for (packed,) in self._database.execute("SELECT packed FROM parts ORDER BY slice, rowid"):
+            yield from _PARTS.decode(packed)
 
     def rejects(self, files: Container[int]) -> Iterator[Reject]:
         for file, reject in self._database.execute("SELECT * FROM rejects"):

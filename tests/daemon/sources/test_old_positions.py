@@ -4,6 +4,7 @@ Each case in `format_1/` has the input, the texts that the release learned from 
 """
 
 import contextlib
+import hashlib
 import os
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 
 from driftvec.actors.shared.origin import Origin
 from driftvec.daemon.config.options import Options
-from driftvec.daemon.slices import SliceLength
+from driftvec.daemon.slices import LATEST, SliceLength
 from driftvec.daemon.sources.live.lines import StandardInput
 from driftvec.daemon.sources.live.opening import journal_offset
 from driftvec.daemon.sources.live.source import LiveSource
@@ -110,3 +111,17 @@ def test_a_live_position_gives_its_waiting_documents_and_the_rest_of_its_journal
     assert sorted(kept["learned"] + [text for text, _ in origins]) == sorted(f"text {n}" for n in range(40))
     start_of_2005 = 1104537600
     assert dict(origins)["text 5"] == Origin(start_of_2005, "journal@waiting-1104537600:2", "", "", (), False)
+
+
+@pytest.mark.parametrize("folder", ["first place", "moved"])
+def test_a_text_file_that_the_release_dated_otherwise_is_still_known(tmp_path, folder):
+    content, name, first_of_2016 = b"learned in January\n", "2016-7-4.txt", 1451606400
+    digest = hashlib.sha256(str(first_of_2016).encode() + content).digest()
+    entry = {"path": str(tmp_path / "first place" / name), "size": 19, "head": digest[:16], "digest": digest}
+    read, file = Reader("1mo"), tmp_path / folder / name
+    read.position = [entry | {"checked": 18, "marks": [[18, LATEST, 0, 0, ""]]}]
+    file.parent.mkdir()
+    file.write_bytes(content)
+    assert read(file) == []
+    file.write_bytes(content + b"added later\n")
+    assert read(file) + read(file) == [("2016-07", "added later\n")]

@@ -111,3 +111,11 @@ def test_the_ledger_of_a_file_that_grows_daily_holds_each_line_only_once(tmp_pat
         read(file, sample=0.5)
         sizes.append(len(msgpack.packb(read.position)))
     assert sizes[-1] < 1.3 * 12 * sizes[0]
+
+
+def test_a_late_record_that_can_be_read_at_last_does_not_refuse_the_run(tmp_path, caplog):
+    (tmp_path / "a.jsonl").write_text('{"time": 2000, "body": "early"}\n{"time": 2001, "text": "later"}\n')
+    read, both = Reader(), ("text", "body")
+    assert read(tmp_path) + read(tmp_path, text_field=both) == [("2001", "later")]
+    assert "--late learn" in caplog.text
+    assert read(tmp_path, text_field=both, late="learn") == [("2001", "early")]
