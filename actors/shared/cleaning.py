@@ -46,11 +46,10 @@ _BROKEN_WORD = regex.compile(
     """,
     regex.VERBOSE,
 )
+_ESCAPES = ("\\n", "\\r", "\\t")
+_LINE_ENDS = [last + line_break for last in "-\u2010 \t" for line_break in "\r\n"]
 # A text that needs cleaning has one of these.
-SIGNS = tuple(
-    sign.encode()
-    for sign in ("<", "&", "\\", *_BREAK_MARKS, *(mark + end for mark in "-\u2010 \t" for end in "\r\n"))
-)
+SIGNS = tuple(sign.encode() for sign in ("<", "&", *_ESCAPES, *_BREAK_MARKS, *_LINE_ENDS))
 
 
 def cleaned(utf8: bytes) -> bytes:
@@ -60,7 +59,7 @@ def cleaned(utf8: bytes) -> bytes:
     b'R&D at the railway, if a < b'
     """
     text = utf8.decode()
-    if "\\" in text:
+    if "\\" in text and any(escape in text for escape in _ESCAPES):
         text = _with_real_line_breaks(text)
     if "&lt;" in text and "<" not in text and _ESCAPED_TAG.search(text):  # HTML inside XML, as in a feed
         text = _ENTITY.sub(_character, text)

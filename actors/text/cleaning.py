@@ -1,5 +1,8 @@
 """Cleaning a round's documents. Most need none, and Python never sees those."""
 
+import functools
+import string
+
 import numpy as np
 
 from ..shared.cleaning import SIGNS
@@ -25,12 +28,14 @@ def cleaned_texts(texts: Texts, tokenizer: Tokenizer) -> Texts:
 
 
 def _documents_with_signs(texts: Texts) -> np.ndarray:
-    """int64, in order. A sign that two documents make between them only costs the second a needless look."""
-    utf8, places = texts.utf8, []
-    places_of_byte = {byte: np.flatnonzero(utf8 == byte) for byte in {sign[-1] for sign in SIGNS}}
+    """int64, in order. A sign that two documents make between them only costs one a needless look."""
+    utf8, found = texts.utf8, []
+    places_of_byte = functools.cache(lambda byte: np.flatnonzero(utf8 == byte))
     for sign in SIGNS:
-        ends = places_of_byte[sign[-1]]
-        for distance in range(1, len(sign)):
-            ends = ends[utf8[np.maximum(ends - distance, 0)] == sign[-1 - distance]]
-        places.append(ends)
-    return np.unique(np.searchsorted(texts.bounds, np.concatenate(places), side="right") - 1)
+        # Letters are common, so the search starts from the sign's last byte that is none.
+        anchor = len(sign.rstrip(string.ascii_letters.encode())) - 1
+        places = places_of_byte(sign[anchor])
+        for offset, byte in enumerate(sign, -anchor):
+            places = places[utf8.take(places + offset, mode="clip") == byte]
+        found.append(places)
+    return np.unique(np.searchsorted(texts.bounds, np.concatenate(found), side="right") - 1)

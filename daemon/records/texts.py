@@ -43,6 +43,7 @@ class TextReader:
 
     def encoded(self, text: str) -> bytes:
         """What is left of a broken emoji becomes the replacement character. Raises RecordError."""
+        text = text.rstrip("\0")  # the padding of a field of fixed width
         if not text or text.isspace():
             raise RecordError("no_text", "its text is empty")
         if "\0" in text:  # as in UTF-16 that was read as UTF-8

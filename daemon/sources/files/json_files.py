@@ -17,6 +17,7 @@ OpenText = Callable[[], AbstractContextManager[IO[str]]]
 
 _STARTS_LIST = re.compile(r"[\s\ufeff]*\[\s*(\{|$)")
 _STARTS_OBJECT = re.compile(r"[\s\ufeff]*\{")
+_NAMED_JSON = re.compile(r"\.json(\.\w+)?$", re.IGNORECASE)
 _EARLY_LIST_OF_OBJECTS = re.compile(r'":\s*\[\s*\{')
 
 
@@ -45,7 +46,7 @@ def _is_document(start: str, stream: IO[str], name: str) -> bool:
         return False
     if len(start) == BLOCK and not start.endswith("\n"):
         # It may be a whole export on one line, and larger than a record can be.
-        return bool(_EARLY_LIST_OF_OBJECTS.search(start)) and ".jsonl" not in name.lower()
+        return bool(_EARLY_LIST_OF_OBJECTS.search(start) and _NAMED_JSON.search(name))
     if _is_object(start):
         return False
     if start.rstrip().endswith(("{", "[")):

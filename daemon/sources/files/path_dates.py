@@ -30,6 +30,7 @@ _NO_DATE = RecordError(
     "its date must be in the name of its file or of a folder, such as 1990.txt or 2016/03/01/a.txt; "
     "--time-format takes a pattern for other spellings",
 )
+_MODERN = 1500  # A number below this is likelier to be an id than a year.
 _NOT_IN_NUMBER = "(?!(?<=[0-9])[0-9])"
 _DIGITS_OF_DIRECTIVE = {"%Y": "4", "%G": "4", "%y": "2", "%j": "1,3"} | {f"%{c}": "1,2" for c in "mdHIMSUVW"}
 
@@ -49,7 +50,9 @@ def path_times(paths: dict[Path, str], options: Options, length: SliceLength) ->
     if options.time_format:
         texts = {path: _text_in_given_format(path, options) for path in dated}
     else:
-        texts = {path: _as_text(date) for path, date in _chosen_dates(dated, options.date_from).items()}
+        chosen = _chosen_dates(dated, options.date_from)
+        _warn_of_likely_ids(chosen)
+        texts = {path: _as_text(date) for path, date in chosen.items()}
     survey = column.new_survey()
     for text in texts.values():
         survey.add(text)
@@ -78,6 +81,17 @@ def _is_dated_by_path(path: Path, kind: str, options: Options) -> bool:
         return True
     # In year=2016/month=3/, the year alone would put March into January.
     return folded(options.time_field) == "year" and {"year", "month"} <= set(partition_fields(path))
+
+
+def _warn_of_likely_ids(dates: dict[Path, NamedDate]) -> None:
+    for path, date in dates.items():
+        if date.parts[0] < _MODERN and date.is_bare_digits:
+            log.warning(
+                "%s is taken to be from the year %s. If that is an id, put the files in folders that are "
+                "named for their dates, and give --date-from folder",
+                *(path, date.parts[0]),
+            )
+            return
 
 
 def _as_text(date: NamedDate) -> str:
@@ -187,10 +201,9 @@ def _dates_in_folders(paths: Sequence[Path]) -> dict[Path, _FolderDate]:
             if date := date_in_name(name):
                 date, used = continued(date, folder.parts[depth:])
                 found.append(_FolderDate(date, depth + used))
-        # Of two that are as good, a year below a whole date is likelier to be a number of a page.
         by_folder[folder] = max(
             found,
-            key=lambda one: (one.date.is_alone, one.date.parts[0] >= 1500, one.depth),
+            key=lambda one: (one.date.is_alone, one.date.parts[0] >= _MODERN, one.depth),
             default=None,
         )
     dates = {path: found for path in paths if (found := by_folder[path.parent])}

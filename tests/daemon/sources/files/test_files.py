@@ -31,6 +31,7 @@ JSONL = "".join(json.dumps({"time": when, "text": text}) + "\n" for when, text i
         ("a.json", json.dumps([json.loads(line) for line in JSONL.splitlines()], indent=2).encode()),
         ("a.csv.xz", lzma.compress(CSV.encode())),
         ("a.csv", CSV.encode("utf-8-sig")),
+        ("a.csv", CSV.replace("two", "two\0\0").encode()),
         ("a.csv", CSV.replace("\n", "\r\n").encode("utf-16")),
         ("a.csv", CSV.replace("\n", "\r").rstrip().encode()),
         (

@@ -78,6 +78,11 @@ def test_no_hash_passes_for_a_year(dates):
     assert set(dates([*names, "1852/a.txt"], "1y")) == {"1851", "1852"}
 
 
+def test_a_year_that_may_be_an_id_gets_a_warning(dates, caplog):
+    assert dates(["charter_1215.txt"], "1y") == ["1215"]
+    assert "charter_1215.txt is taken to be from the year 1215" in caplog.text
+
+
 def test_numbered_pages_do_not_pass_for_months(dates):
     assert set(dates([f"1851/{page}.txt" for page in range(1, 30)])) == {"1851-01-01"}
 
