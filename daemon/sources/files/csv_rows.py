@@ -151,10 +151,12 @@ class Rows:
             raise csv.Error("whole rows between two quotes")
         quote = self._lookahead.closing_quote(self._lines.offset, self._has_backslashes)
         length = self._lines.offset + quote.distance - self._taken[0].end
-        if not fits(length) and not self._swallowed_rows():
-            raise self._refusal(f"with the line breaks in its quotes, {oversized()}")
         if not (quote.is_found and fits(length) and quote.next_character in ("", "\n", self._separator)):
-            raise csv.Error("a quote is never closed")
+            if (fits(length) and length <= BLOCK) or self._swallowed_rows():
+                raise csv.Error("a quote is never closed")
+            # Reading so much text again would set aside each of its lines.
+            too_long = f"with the line breaks in its quotes, {oversized()}"
+            raise self._refusal("its quote is never closed" if fits(length) else too_long)
         self._long_cells += 1
         if self._long_cells > _MOST_LONG_CELLS:
             raise self._refusal(f"over {_MOST_LONG_CELLS:,} of its cells have line breaks")

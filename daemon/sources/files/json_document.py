@@ -108,10 +108,9 @@ class JsonDocument:
         self._take('"')
         gathered = LongText()
         while fits(gathered.length):
-            body = _STRING_BODY.match(self._text, self._at)
-            assert body
-            gathered.add(body[0])
-            self._at = body.end()
+            body = _string_body(self._text[self._at :])
+            gathered.add(body)
+            self._at += len(body)
             if self._has_ended or self._text.startswith('"', self._at):
                 break
             self._read_more()
@@ -147,3 +146,12 @@ class JsonDocument:
     def _refusal(self, reason: str) -> DriftvecError:
         line = self._dropped_lines + self._text.count("\n", 0, self._at) + 1
         return DriftvecError(f"{self._name} cannot be read as JSON, at line {line}: {reason}")
+
+
+def _string_body(text: str) -> str:
+    """Its start, up to a closing quote or to an escape that is cut off."""
+    if '"' not in text and not text.endswith("\\"):
+        return text
+    body = _STRING_BODY.match(text)
+    assert body
+    return body[0]

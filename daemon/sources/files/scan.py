@@ -31,6 +31,7 @@ from .spool import Part, Spool, pack_details
 log = logging.getLogger(__name__)
 
 _LONG_READ_BYTES = 32 << 20
+_UNDER_WAY_BYTES = 4 << 20  # of good text
 
 
 @dataclass(frozen=True)
@@ -100,19 +101,20 @@ def scan_files(
 
     paths: each file and its format, from `find_files`.
     position: that of `FileSource` in the store's last checkpoint.
-    before_long_read: a chance to start something that can use the other cores meanwhile.
+    before_long_read: a chance to start something that can use the other cores meanwhile. It comes once some
+        good text has been read, so that input which is refused at its start costs little time and memory.
     rejects_folder: the store's. In a store of format 1, only that tells which records were set aside.
     joins_broken_words: whether a line of plain text that ends in a hyphen is one record with the next.
     spool: one to fill in place of a new one in `scratch`.
     """
     ledger, times = Ledger(position), path_times(paths, options, length)
     files = identify_files(paths, times, options, ledger, scratch)
-    if before_long_read and sum(file.content.size for file in files if not file.is_used) > _LONG_READ_BYTES:
-        before_long_read()
+    is_long = sum(file.content.size for file in files if not file.is_used) > _LONG_READ_BYTES
     converter = Converter(options, length, open_slice, rejects_folder)
     scanner = _Scanner(
         options, length, open_slice, ledger, converter, spool or Spool(scratch / "spool.sqlite")
     )
+    scanner.when_under_way = before_long_read if is_long else None
     try:
         for file in tqdm(files, "Reading", unit="file", disable=None, leave=False, delay=1):
             scanner.read(file, times.get(file.path), joins_broken_words)
@@ -140,6 +142,7 @@ class _Scanner:
         self._ledger, self._converter = ledger, converter
         self._parser = RecordParser(options, length)
         self._details = DetailReader(options)
+        self.when_under_way: Callable[[], object] | None = None  # is called once
         self.scan = FileScan(spool, self._parser.spacing)
 
     def read(self, file: InputFile, path_time: int | RecordError | None, joins_broken_words: bool) -> None:
@@ -203,6 +206,9 @@ class _Scanner:
             scan.new_bytes += len(texts[number])
             size += size_of(texts[number])
         scan.count_document(slice_, size)
+        if self.when_under_way and scan.new_bytes > _UNDER_WAY_BYTES:
+            call, self.when_under_way = self.when_under_way, None
+            call()
         return slice_
 
     def _set_aside(self, reject: Reject, history: History) -> None:

@@ -189,6 +189,11 @@ def test_a_cell_past_the_limit_is_refused_but_a_stray_quote_before_many_rows_is_
     assert len(texts(tmp_path, "b.csv", 'time,text\n2000,"open\n' + "2000,row\n" * 5000)) == 5000
 
 
+def test_a_long_text_whose_quote_is_never_closed_is_refused(tmp_path):
+    with pytest.raises(DriftvecError, match="from line 2: its quote is never closed"):
+        texts(tmp_path, "a.csv", 'time,text\n2000,"' + "so, so\n" * 200_000)
+
+
 def test_a_string_past_the_limit_in_a_json_document_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "MAX_RECORD", 3 << 20)
     with pytest.raises(DriftvecError, match="longer than 3,145,728"):
