@@ -80,7 +80,8 @@ class RecordParser:
         name = self._options.time_field
         value = field(record, name)
         if value is None:
-            raise RecordError("bad_time", lack_of_field(record, [name], "--time-field"))
+            lack = lack_of_field(record, [name], "--time-field")
+            raise RecordError("bad_time", f"{lack}, and --date-from path takes the date from the file's path")
         if isinstance(value, list | dict):
             raise RecordError("bad_time", f"its field {name!r} is not a date")
         return self.dates.time(value)

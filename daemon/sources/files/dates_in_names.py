@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+MODERN = 1500  # A number below this is likelier to be an id than a year.
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
@@ -27,7 +28,6 @@ def _pattern(template: str) -> re.Pattern[str]:
 
 
 _EITHER_ORDER = _pattern(r"(?P<first>[0-3]?[0-9])(?P<mark>[-_.])(?P<second>[0-3]?[0-9])(?P=mark)YEAR")
-# Those that say more come first.
 _FORMS = [
     _pattern(r"YEAR(?P<mark>[-_. ])MONTH(?P=mark)DAYCLOCK"),
     _EITHER_ORDER,
@@ -35,13 +35,14 @@ _FORMS = [
     _pattern(r"DAY(?:st|nd|rd|th)?GAPNAMEGAPYEAR"),
     _pattern(r"NAMEGAPDAY(?:st|nd|rd|th)?[-_., ]{1,2}YEAR"),
     _pattern(r"YEARMMDDCLOCK"),
+    _pattern(r"^(?=1[7-9]|20)YEARMMDD0[1-9]$"),  # with the number of a newspaper's edition
+    _pattern(r"YEAR[-_ ]?q(?P<quarter>[1-4])"),
     _pattern(r"YEARGAPNAME"),
     _pattern(r"NAMEGAPYEAR"),
     _pattern(r"YEAR[-_.]MM"),
     _pattern(r"^YEAR-MONTH$"),
     _pattern(r"^MM[-.]YEAR$"),
     _pattern(r"YEARMM"),
-    _pattern(r"(?P<year>1[5-9][0-9]{2}|20[0-9]{2})"),
     _pattern(r"YEAR"),
 ]
 _DECADE = re.compile(r"[12][0-9]{2}0s")
@@ -71,17 +72,32 @@ def date_in_name(name: str) -> NamedDate | None:
     name = _HEX_ID.sub(lambda found: "x" * len(found[0]), name.lower())
     if not re.search(r"[12][0-9]{3}", name):
         return None
-    for form in _FORMS:
-        if not (found := form.search(name)):
-            continue
-        is_alone = found[0] == name.rpartition("=")[2] or bool(_DECADE.fullmatch(name))
-        if form is not _EITHER_ORDER:
-            written = (found.groupdict().get(part) for part in ("year", *_FINER_PARTS, "minute"))
-            parts = tuple(_MONTHS.get(part) or int(part) for part in written if part)
-            return NamedDate(parts, is_alone, found[0].isdigit())
-        first, second = int(found["first"]), int(found["second"])
-        if 1 <= min(first, second) <= 12 and max(first, second) <= 31:
-            return NamedDate((int(found["year"]), second, first), is_alone, may_swap=True)
+    best, best_rank = None, ()
+    for found in (found for form in _FORMS for found in form.finditer(name)):
+        if date := _date_of(found):
+            # Six digits are as often an id as a month, so they rank with a bare year.
+            detail = min(len(date.parts), 3) if not date.is_bare_digits or len(date.parts) > 2 else 1
+            is_likely = date.parts[0] >= MODERN or (detail == 3 and not date.is_bare_digits)
+            if (rank := (is_likely, detail, date.parts[0] >= MODERN, -found.start())) > best_rank:
+                best, best_rank = date, rank
+            if rank[:3] == (True, 3, True):
+                break
+    return best
+
+
+def _date_of(found: re.Match[str]) -> NamedDate | None:
+    name, written = found.string, found.groupdict()
+    is_alone = found[0] == name.rpartition("=")[2] or bool(_DECADE.fullmatch(name))
+    if "quarter" in written:
+        return NamedDate((int(found["year"]), 3 * int(found["quarter"]) - 2), is_alone)
+    if found.re is not _EITHER_ORDER:
+        parts = [written[part] for part in ("year", *_FINER_PARTS, "minute") if written.get(part)]
+        return NamedDate(
+            tuple(_MONTHS.get(part) or int(part) for part in parts), is_alone, found[0].isdigit()
+        )
+    first, second = int(found["first"]), int(found["second"])
+    if 1 <= min(first, second) <= 12 and max(first, second) <= 31:
+        return NamedDate((int(found["year"]), second, first), is_alone, may_swap=True)
     return None
 
 
@@ -91,8 +107,9 @@ def continued(date: NamedDate, names: Sequence[str]) -> tuple[NamedDate, int]:
     for name in names:
         key, _, value = name.lower().rpartition("=")
         pieces = re.split(r"[-_. ]+", value)
-        if len(pieces) == 2 and _MONTHS.get(pieces[1]) == _number(pieces[0]):  # "03 March"
-            pieces = pieces[:1]
+        if len(pieces) == 2 and pieces[1] in _MONTHS:
+            is_numbered_month = _MONTHS[pieces[1]] == _number(pieces[0])  # "03 March", unlike "16 March"
+            pieces = pieces[1:] if is_numbered_month else pieces[::-1]
         wanted = _FINER_PARTS[len(parts) - 1 :][: len(pieces)]
         numbers = [_number(piece) for piece in pieces]
         # A number below a day's folder is likelier to be a page than an hour.

@@ -31,7 +31,7 @@ class WantedColumns:
         wanted = " and ".join([" or ".join(map(repr, self._texts)), *map(repr, self._times)])
         return (
             f"no header with the columns {wanted} (it starts with {first_line[:200]!r}). "
-            "Name them with --text-field and --time-field"
+            "Name them with --text-field and --time-field, or date it by its path with --date-from path"
         )
 
 

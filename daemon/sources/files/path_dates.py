@@ -18,7 +18,7 @@ from ...records.date_survey import AmbiguousDateError
 from ...records.fields import folded
 from ...records.rejects import RecordError
 from ...slices import SliceLength, seconds
-from .dates_in_names import NamedDate, continued, date_in_name
+from .dates_in_names import MODERN, NamedDate, continued, date_in_name
 from .paths import PLAIN_TEXT, bare_name, partition_fields
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,6 @@ _NO_DATE = RecordError(
     "its date must be in the name of its file or of a folder, such as 1990.txt or 2016/03/01/a.txt; "
     "--time-format takes a pattern for other spellings",
 )
-_MODERN = 1500  # A number below this is likelier to be an id than a year.
 _NOT_IN_NUMBER = "(?!(?<=[0-9])[0-9])"
 _DIGITS_OF_DIRECTIVE = {"%Y": "4", "%G": "4", "%y": "2", "%j": "1,3"} | {f"%{c}": "1,2" for c in "mdHIMSUVW"}
 
@@ -52,6 +51,7 @@ def path_times(paths: dict[Path, str], options: Options, length: SliceLength) ->
     else:
         chosen = _chosen_dates(dated, options.date_from)
         _warn_of_likely_ids(chosen)
+        _warn_of_coarse_dates(chosen, length)
         texts = {path: _as_text(date) for path, date in chosen.items()}
     survey = column.new_survey()
     for text in texts.values():
@@ -80,18 +80,28 @@ def _is_dated_by_path(path: Path, kind: str, options: Options) -> bool:
     if kind in PLAIN_TEXT or options.date_from != "auto":
         return True
     # In year=2016/month=3/, the year alone would put March into January.
-    return folded(options.time_field) == "year" and {"year", "month"} <= set(partition_fields(path))
+    is_by_year = folded(options.time_field) == "year" and not options.time_format
+    return is_by_year and {"year", "month"} <= set(partition_fields(path))
 
 
 def _warn_of_likely_ids(dates: dict[Path, NamedDate]) -> None:
     for path, date in dates.items():
-        if date.parts[0] < _MODERN and date.is_bare_digits:
+        if date.parts[0] < MODERN and date.is_bare_digits:
             log.warning(
                 "%s is taken to be from the year %s. If that is an id, put the files in folders that are "
                 "named for their dates, and give --date-from folder",
                 *(path, date.parts[0]),
             )
             return
+
+
+def _warn_of_coarse_dates(dates: dict[Path, NamedDate], length: SliceLength) -> None:
+    parts_needed = {"y": 1, "mo": 2}.get(length.unit, 3)
+    if coarse := [path for path, date in dates.items() if len(date.parts) < parts_needed]:
+        log.warning(
+            "Paths that give only a year or a month, such as %s, put their text in its first slice: %s of %s",
+            *(coarse[0], f"{len(coarse):,}", f"{len(dates):,}"),
+        )
 
 
 def _as_text(date: NamedDate) -> str:
@@ -103,7 +113,7 @@ def _text_in_given_format(path: Path, options: Options) -> str:
     """The part of the path that fits --time-format and is nearest to its end, or ""."""
     given = DateForm.of(options).given
     if given == "year":
-        pattern = "[0-9]{1,4}"
+        pattern = "(?<![^/=])[0-9]{1,4}(?![^/])"  # the whole of a name
     elif given in TICKS_PER_SECOND:
         pattern = "[0-9]{8,}"
     else:
@@ -125,10 +135,11 @@ def _directive_as_pattern(directive: re.Match[str]) -> str:
 
 def _chosen_dates(paths: Sequence[Path], date_from: str) -> dict[Path, NamedDate]:
     in_names = {} if date_from == "folder" else _dates_in_names(paths)
-    in_folders = {} if date_from == "name" else _dates_in_folders(paths)
+    shared_depth = _shared_depth(paths)
+    in_folders = {} if date_from == "name" else _dates_in_folders(paths, shared_depth)
     if date_from == "folder" or not in_folders:
         return in_names | {path: found.date for path, found in in_folders.items()}
-    shared_depth = _shared_depth(paths)
+    years = _years_per_folder([found.date for found in in_folders.values()])
     has_other_dates = bool(in_names) or any(found.depth > shared_depth for found in in_folders.values())
     chosen = dict(in_names)
     for path, (folder, depth) in in_folders.items():
@@ -139,7 +150,7 @@ def _chosen_dates(paths: Sequence[Path], date_from: str) -> dict[Path, NamedDate
         if is_shared and signs < 2:
             continue
         if path in in_names:
-            chosen[path] = _reconciled(path, in_names[path], folder, is_shared)
+            chosen[path] = _reconciled(path, in_names[path], folder, is_shared, years)
             continue
         if is_shared and not chosen:
             log.warning(
@@ -155,9 +166,9 @@ def _shared_depth(paths: Sequence[Path]) -> int:
     return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
 
 
-def _reconciled(path: Path, name: NamedDate, folder: NamedDate, is_shared: bool) -> NamedDate:
-    """is_shared: whether all the files are in that folder."""
-    if _is_within(name, folder):
+def _reconciled(path: Path, name: NamedDate, folder: NamedDate, is_shared: bool, years: int) -> NamedDate:
+    """is_shared: whether all the files are in that folder. years: as `_years_per_folder` gives."""
+    if folder.parts[0] <= name.parts[0] < folder.parts[0] + years:
         return max(name, folder, key=lambda date: len(date.parts))
     if not name.is_bare_digits:
         return name
@@ -169,12 +180,12 @@ def _reconciled(path: Path, name: NamedDate, folder: NamedDate, is_shared: bool)
     )
 
 
-def _is_within(name: NamedDate, folder: NamedDate) -> bool:
-    """A folder such as 1990 may also hold a decade, and 1900 a century."""
-    year = folder.parts[0]
-    if len(folder.parts) == 1 and year % 10 == 0:
-        return year <= name.parts[0] < year + (100 if year % 100 == 0 else 10)
-    return name.parts[0] == year
+def _years_per_folder(folders: Sequence[NamedDate]) -> int:
+    """Folders that are all round years hold decades or centuries."""
+    for years in (100, 10):
+        if all(len(folder.parts) == 1 and folder.parts[0] % years == 0 for folder in folders):
+            return years
+    return 1
 
 
 def _dates_in_names(paths: Sequence[Path]) -> dict[Path, NamedDate]:
@@ -192,22 +203,27 @@ def _dates_in_names(paths: Sequence[Path]) -> dict[Path, NamedDate]:
     }
 
 
-def _dates_in_folders(paths: Sequence[Path]) -> dict[Path, _FolderDate]:
-    """For each file, the date of the nearest folder that is nothing but a date, or else that has one."""
-    by_folder: dict[Path, _FolderDate | None] = {}
-    for folder in dict.fromkeys(path.parent for path in paths):
-        found = []
-        for depth, name in enumerate(folder.parts, 1):
-            if date := date_in_name(name):
-                date, used = continued(date, folder.parts[depth:])
-                found.append(_FolderDate(date, depth + used))
-        by_folder[folder] = max(
-            found,
-            key=lambda one: (one.date.is_alone, one.date.parts[0] >= _MODERN, one.depth),
-            default=None,
-        )
-    dates = {path: found for path in paths if (found := by_folder[path.parent])}
-    return _with_days_from_names(dates)
+def _dates_in_folders(paths: Sequence[Path], shared_depth: int) -> dict[Path, _FolderDate]:
+    by_folder = {folder: _date_of_folder(folder, shared_depth) for folder in {path.parent for path in paths}}
+    return _with_days_from_names({path: found for path in paths if (found := by_folder[path.parent])})
+
+
+def _date_of_folder(folder: Path, shared_depth: int) -> _FolderDate | None:
+    """That of its nearest name with a date. Bare digits are an id if a folder above is another date."""
+    best = None
+    for depth, name in enumerate(folder.parts, 1):
+        if not (date := date_in_name(name)):
+            continue
+        if best and best.date.is_alone and date.is_bare_digits:
+            is_within = 0 <= date.parts[0] - best.date.parts[0] < _years_per_folder([best.date])
+            # A folder that holds all the files says less than one that tells them apart.
+            is_overruled = best.depth <= shared_depth and (date.is_alone or date.parts[0] >= MODERN)
+            if not (is_within or is_overruled):
+                continue
+        date, used = continued(date, folder.parts[depth:])
+        if not best or best.date.parts[0] != date.parts[0] or len(date.parts) >= len(best.date.parts):
+            best = _FolderDate(date, depth + used)
+    return best
 
 
 def _with_days_from_names(dates: dict[Path, _FolderDate]) -> dict[Path, _FolderDate]:
@@ -219,6 +235,6 @@ def _with_days_from_names(dates: dict[Path, _FolderDate]) -> dict[Path, _FolderD
             longer, used = continued(date, [name])
             if used:
                 finer[path] = _FolderDate(longer, depth + 1)
-            elif name.isdigit():
+            elif re.fullmatch(r"[0-9]+|[0-9]{1,2}[-_.][0-9]{1,2}", name):
                 return dates
     return dates | finer

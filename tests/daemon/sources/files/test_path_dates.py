@@ -43,6 +43,11 @@ def dates(tmp_path, monkeypatch):
         "2016/03 March/14/a.txt",
         "2016-03/14.txt",
         "2016/03-14.txt",
+        "2016/14 March.txt",
+        "2016031401/0001.txt",
+        "2016-03-14/scans-2016/a.txt",
+        "story-1204-03-14-2016.txt",
+        "1999_20160314.txt",
         "sn84026749/2016-03-14/ed-1/seq-1/ocr.txt",
         "batch_2009/sn84026749/2016/03/14/ed-1/seq-2/ocr.txt",
         "year=2016/month=3/day=14/part-0.txt",
@@ -61,6 +66,11 @@ def test_the_ways_to_put_one_day_in_a_path_agree(dates, name):
         {"1851/paper_a1042f.txt": "1851", "1851/paper_bb77cd.txt": "1851", "1902/paper_1377ee.txt": "1902"},
         {"1851/1042.txt": "1851", "1902/1377.txt": "1902", "1902/1999.txt": "1902"},
         {"1851/doc_1999.txt": "1851", "1851/doc_0012.txt": "1851", "1851/doc_4156.txt": "1851"},
+        {"1900/doc_1950.txt": "1900", "1901/doc_1951.txt": "1901"},
+        {"1851-03-04/1999/a.txt": "1851", "1902/1998/a.txt": "1902", "1903/reel_1997/a.txt": "1903"},
+        {"2024-01-05/1990/a.txt": "1990", "2024-01-05/paper-1991/a.txt": "1991"},
+        {"1800/1851/a.txt": "1851", "1900/1902/a.txt": "1902"},
+        {"1990_120405.txt": "1990", "id_1204_march_2016.txt": "2016", "1215-06-15 copy 2016.txt": "1215"},
         {"paper-1851/a.txt": "1851", "paper-1902/b.txt": "1902"},
         {"1900/1905.txt": "1905", "1990s/1994.txt": "1994", "1990s/notes.txt": "1990"},
         {"copy-2023/1990.txt": "1990", "copy-2023/sotu1991.txt": "1991", "copy-2023/notes.txt": None},
@@ -81,6 +91,11 @@ def test_no_hash_passes_for_a_year(dates):
 def test_a_year_that_may_be_an_id_gets_a_warning(dates, caplog):
     assert dates(["charter_1215.txt"], "1y") == ["1215"]
     assert "charter_1215.txt is taken to be from the year 1215" in caplog.text
+
+
+def test_a_date_that_is_coarser_than_the_slices_gets_a_warning(dates, caplog):
+    assert dates(["mars 2016.txt", "2016-Q2.txt"], "1mo") == ["2016-01", "2016-04"]
+    assert "such as mars 2016.txt, put their text in its first slice: 1 of 2" in caplog.text
 
 
 def test_numbered_pages_do_not_pass_for_months(dates):
