@@ -17,6 +17,7 @@ from .shared.messages import Chunk, Codes, Edges, Replay, Round, Texts
 from .shared.settings import Settings
 from .shared.tokenizer import MAX_WORD_LENGTH, Tokenizer
 from .text.cleaning import cleaned_texts
+from .text.passages import passages_of
 from .text.phrases import Phrases
 
 _CACHED_PIECES = 1 << 16
@@ -59,7 +60,13 @@ class Sampler:
 
         # 4. Replace each piece of the first text by its words.
         tokens, bounds = expand_pieces(document_of_piece[pieces], piece_bounds, words, word_bounds)
-        chunk = Chunk(word_spellings.tobytes().decode(), np.bincount(tokens), tokens, bounds)
+
+        # 5. Cut the documents into passages, for the concordance.
+        passages = None
+        if self._settings.examples:
+            passages = passages_of(texts, pieces, piece_spellings, np.diff(word_bounds)[document_of_piece])
+
+        chunk = Chunk(word_spellings.tobytes().decode(), np.bincount(tokens), tokens, bounds, passages)
         return self._phrases.join(chunk)
 
     def _respell_pieces(self, spellings: np.ndarray, starts: np.ndarray) -> tuple[Texts, np.ndarray]:

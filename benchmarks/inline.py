@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from driftvec.actors.shared.origin import Origin
 from driftvec.actors.shared.settings import Settings
 from driftvec.daemon.runtime.allocator import keep_freed_memory
 from driftvec.daemon.store.snapshot import Snapshot
@@ -40,20 +41,22 @@ class _Handle:
 
 
 class InlinePipeline(Pipeline):
-    """The usage actor has no part in the vectors, so it is left out unless asked for."""
+    """The concordance and the context sums have no part in the vectors, so by default they are left out."""
 
     def __init__(
         self,
         settings: Settings,
-        has_usage: bool = False,
+        has_evidence: bool = False,
         on_result: Callable[[str, Any], object] = lambda *_: None,
         learners: int = 1,
     ) -> None:
         self.rounds = 0
         self.seconds: Counter[str] = Counter()  # by actor and method
         self._on_result = on_result
+        if not has_evidence:
+            settings = replace(settings, examples=False)
         layout = Layout.of(settings, learners)
-        super().__init__(settings, layout if has_usage else replace(layout, usages=0), watch=[], nodes=[])
+        super().__init__(settings, layout if has_evidence else replace(layout, usages=0), watch=[], nodes=[])
 
     def _start(self, stage: str, kind: type, node_number: int, *arguments: Any) -> Any:
         handle = _Handle(kind(*arguments), self.seconds, self._on_result)
@@ -70,7 +73,10 @@ class InlinePipeline(Pipeline):
 
     def learn_all(self, documents: list[bytes]) -> None:
         for batch in rounds_of(documents, self.settings.round_tokens):
-            self.learn(self.rounds, batch, ends_mini_batch=True)
+            origins = [
+                Origin(0, str(place), "", "", (), is_continuation=False) for place in range(len(batch))
+            ]
+            self.learn(self.rounds, batch, origins, ends_mini_batch=True)
             self.rounds += 1
 
     def learn_slice(self, name: str, documents: list[bytes]) -> Snapshot:

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 import psutil
 
@@ -80,6 +81,13 @@ def nyt_years(data: Path) -> dict[int, list[bytes]]:
         text = " ".join(word for piece in record["text"].split() for word in words(piece))
         years.setdefault(int(str(record["time"])[:4]), []).append(text.encode())
     return years
+
+
+@functools.cache
+def nyt_records(data: Path) -> list[dict[str, Any]]:
+    """The articles, each with its year as its time, and with an id."""
+    records = map(json.loads, nyt_lines(data))
+    return [own | {"time": int(str(own["time"])[:4]), "id": str(place)} for place, own in enumerate(records)]
 
 
 def snapshot_digests(store: Path) -> dict[str, str]:

@@ -94,8 +94,8 @@ def cluster(data: Path, _: Path, report: Report) -> None:
         moved[stage] += len(ray.cloudpickle.dumps(result, 5, buffers.append))
         moved[stage] += sum(buffer.raw().nbytes for buffer in buffers)
 
-    InlinePipeline(Settings(passes=1), has_usage=True).learn_all(documents[:100])
-    pipeline = InlinePipeline(Settings(passes=1), has_usage=True, on_result=weigh)
+    InlinePipeline(Settings(passes=1), has_evidence=True).learn_all(documents[:100])
+    pipeline = InlinePipeline(Settings(passes=1), has_evidence=True, on_result=weigh)
     for first in range(0, len(documents), 1000):
         pipeline.learn_all(documents[first : first + 1000])
         pipeline.close_slice()

@@ -1,8 +1,9 @@
-"""The reader of a store."""
+"""`Timeline`: every question that a store answers. The answers are worked out in `analysis/`."""
 
 import copy
+import logging
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
@@ -10,19 +11,23 @@ from typing import Any, Self
 import numpy as np
 
 from ..actors.shared.settings import WORD_LISTS
-from .analysis.drift import Comparison, spans
-from .analysis.history import history
-from .analysis.trending import trending
+from . import arguments
+from .analysis import drift, frequency, history, neighbours, similarity, trending, uses
+from .analysis.answer import Answer, Row, missing_concordance
 from .errors import DriftvecError
 from .evaluation import word_pairs
 from .exchange import export
 from .slices import SliceLength
 from .store.arrayfile import fields_of
 from .store.reader import Reader, Slice
-from .store.snapshot import Snapshot
 from .store.verify import verify
 
+log = logging.getLogger(__name__)
+
 PathLike = str | os.PathLike[str]
+Strings = str | Iterable[str]  # one, or several
+
+_MOST_SENSES = 20
 
 
 class Timeline:
@@ -30,10 +35,11 @@ class Timeline:
 
     It needs no Ray, and works while a run writes to the store. A slice is given by its name or as "latest".
     Words go through the store's tokenizer. Answers are plain lists and dicts, as the commands' JSON has them.
+    What the commands say beside an answer, such as why a list is empty, is logged as a warning.
     """
 
     def __init__(self, store: PathLike) -> None:
-        self._path = Path(store).expanduser().absolute()
+        self._path = arguments.path("store", store).absolute()
         self._reader = Reader(self._path)
 
     @classmethod
@@ -51,7 +57,7 @@ class Timeline:
         return list(self._reader.entries)
 
     def status(self) -> dict[str, Any]:
-        """The slices, the counters and the settings."""
+        """The slices, the counters, how much text the store holds, and the settings."""
         manifest = self._reader.manifest
         last = manifest.slices[-1] if manifest.slices else None
         return {
@@ -61,14 +67,30 @@ class Timeline:
             "lag_seconds": manifest.lag_seconds,
             "vocabulary": last.words if last else 0,
             "watch": list(manifest.watch),
+            "concordance": self._concordance_status(),
             "settings": asdict(manifest.settings)
             | {name: list(getattr(manifest.settings, name)) for name in WORD_LISTS},
         }
 
+    def _concordance_status(self) -> Row:
+        manifest = self._reader.manifest
+        kept = [entry.concordance for entry in manifest.slices if entry.concordance]
+        return {
+            "holds_text": manifest.settings.examples,
+            "slices": len(kept),
+            "passages": sum(own.passages for own in kept),
+            "tokens": sum(own.tokens for own in kept),
+            "id_field": manifest.record_fields.id_field or None,
+            "unit_field": manifest.record_fields.unit_field or None,
+            "keep_field": list(manifest.record_fields.keep_field),
+        }
+
+    # Vectors and their neighbours.
+
     def vector(self, word: str, at: Slice = "latest") -> np.ndarray:
         """float32 (dim,), not normalised."""
         snapshot = self._reader.snapshot(at)
-        return snapshot.vectors[self._reader.require(snapshot, word)].copy()
+        return snapshot.vectors[self._reader.require(snapshot, arguments.text("word", word))].copy()
 
     def similar(
         self,
@@ -76,36 +98,45 @@ class Timeline:
         at: Slice = "latest",
         k: int = 10,
         *,
-        positive: Iterable[str] = (),
-        negative: Iterable[str] = (),
-    ) -> list[dict[str, Any]]:
+        positive: Strings = (),
+        negative: Strings = (),
+    ) -> list[Row]:
         """The nearest other words by cosine, each with its count in that slice.
 
         For an analogy, the unit vectors of `positive` are added, and those of `negative` taken away.
         """
-        snapshot = self._reader.snapshot(at)
-        added, taken = (
-            [self._reader.require(snapshot, own) for own in words]
-            for words in ([*([] if word is None else [word]), *_listed(positive)], _listed(negative))
-        )
-        if sorted(added) == sorted(taken):
-            raise DriftvecError("similar needs a word, or positive and negative words that do not cancel out")
-        total = sum(map(snapshot.unit, added)) - sum(map(snapshot.unit, taken))
-        return _ranking(snapshot, total / np.maximum(np.linalg.norm(total), 1e-30), k, skip=added + taken)
+        added = [] if word is None else [arguments.text("word", word)]
+        added += arguments.texts("positive", positive)
+        taken = arguments.texts("negative", negative)
+        return neighbours.similar(self._reader, added, taken, at, arguments.count("k", k))
 
-    def align(
-        self, word: str, from_: Slice = "latest", to: Slice = "latest", k: int = 10
-    ) -> list[dict[str, Any]]:
+    def align(self, word: str, from_: Slice = "latest", to: Slice = "latest", k: int = 10) -> list[Row]:
         """The words of slice `to` nearest to what `word` was in slice `from_`, itself included."""
-        source = self._reader.snapshot(from_)
-        return _ranking(self._reader.snapshot(to), source.unit(self._reader.require(source, word)), k)
+        return neighbours.align(
+            self._reader, arguments.text("word", word), from_, to, arguments.count("k", k)
+        )
 
-    def history(self, word: str, k: int = 10) -> list[dict[str, Any]]:
-        """In each slice that has the word: its count, its neighbours, and its drift from the five before.
+    def similarity(
+        self,
+        word: str,
+        other: str | None = None,
+        *,
+        positive: Strings = (),
+        negative: Strings = (),
+        span: Slice | None = None,
+    ) -> list[Row]:
+        """Slice by slice, the cosine of two words, or where one lies from `negative` to `positive`."""
+        word = arguments.text("word", word)
+        poles = arguments.texts("positive", positive), arguments.texts("negative", negative)
+        if (other is not None) == any(poles):
+            raise DriftvecError(
+                "similarity needs either a second word, or --positive and --negative with one word after each"
+            )
+        if other is None:
+            return _rows(similarity.on_axis(self._reader, word, *poles, span))
+        return _rows(similarity.to_word(self._reader, word, arguments.text("other", other), span))
 
-        A change point has example passages from before and after.
-        """
-        return history(self._reader, word, _checked(k))
+    # What changed.
 
     def drift(
         self,
@@ -114,31 +145,99 @@ class Timeline:
         k: int | None = None,
         *,
         all: bool = False,
-        score: str = "context",
+        score: str = "meaning",
         min_effect: float = 0.0,
         max_q: float = 0.05,
-    ) -> list[dict[str, Any]]:
-        """The `k` (10) words whose use changed most surely between two spans, such as "2003..2007".
+        kind: Strings = (),
+        word: Strings = (),
+        where: Strings = (),
+        adjust: str | None = None,
+    ) -> list[Row]:
+        """The `k` (10) words whose meaning changed most between two spans, such as "2003..2007".
 
-        `from_` is by default the five slices before `to`. `all` lists every tested word, without neighbours.
+        `from_` is by default the five slices before `to`. `all` lists every tested word, without evidence.
+        `word` gives those words' rows, whatever the test found. `where` takes conditions such as "lang=en".
         """
-        most = (None if all else 10) if k is None else _checked(k)
-        return Comparison(*spans(self._reader, from_, to)).ranking(most, all, score, min_effect, max_q)
+        listing = _listing(k, all, score, min_effect, max_q, kind, word, adjust)
+        sides = drift.between_spans(self._reader, from_, to, arguments.texts("where", where))
+        return _rows(drift.Comparison(self._reader, sides, listing).answer())
 
-    def trending(self, at: Slice = "latest", k: int = 10) -> list[dict[str, Any]]:
+    def compare(
+        self,
+        by: str,
+        first: str,
+        second: str,
+        span: Slice | None = None,
+        k: int | None = None,
+        *,
+        all: bool = False,
+        score: str = "meaning",
+        min_effect: float = 0.0,
+        max_q: float = 0.05,
+        kind: Strings = (),
+        word: Strings = (),
+        where: Strings = (),
+        adjust: str | None = None,
+    ) -> list[Row]:
+        """As `drift`, between the documents with one value of the kept field `by` and those with another.
+
+        In the rows, "before" is the first cohort and "after" the second.
+        """
+        listing = _listing(k, all, score, min_effect, max_q, kind, word, adjust)
+        values, conditions = (str(first), str(second)), arguments.texts("where", where)
+        sides = drift.between_cohorts(self._reader, arguments.text("by", by), values, span, conditions)
+        return _rows(drift.Comparison(self._reader, sides, listing).answer())
+
+    def frequency(
+        self,
+        from_: Slice | None = None,
+        to: Slice = "latest",
+        k: int | None = None,
+        *,
+        falling: bool = False,
+        all: bool = False,
+        max_q: float = 0.05,
+    ) -> list[Row]:
+        """The `k` (10) words that rose or arrived between two spans, or with `falling`, fell or vanished."""
+        most, max_q = _most(k, all), arguments.number("max_q", max_q)
+        return _rows(frequency.frequency(self._reader, from_, to, most, falling, all, max_q))
+
+    def trending(self, at: Slice = "latest", k: int = 10) -> list[Row]:
         """GDWE's trending words, each with its edges to the others."""
-        return trending(self._reader, at, _checked(k))
+        return trending.trending(self._reader, at, arguments.count("k", k))
 
-    def similarity(self, word: str, other: str) -> list[dict[str, Any]]:
-        """The two words' cosine and counts in each slice that has both."""
-        return [
-            {
-                "slice": snapshot.name,
-                "score": float(np.clip(snapshot.unit(rows[0]) @ snapshot.unit(rows[1]), -1, 1)),
-                "counts": snapshot.counts[rows].tolist(),
-            }
-            for snapshot, rows in self._reader.slices_with(word, other)
-        ]
+    # One word's story.
+
+    def history(self, word: str, k: int = 10, *, span: Slice | None = None) -> list[Row]:
+        """In each slice that has the word: its count, its neighbours, and its drift from the five before.
+
+        A change point has its size, and passages from before and after that show it.
+        """
+        return _rows(
+            history.history(self._reader, arguments.text("word", word), arguments.count("k", k), span)
+        )
+
+    def senses(self, word: str, span: Slice | None = None, k: int = 4, *, where: Strings = ()) -> list[Row]:
+        """At most `k` senses, each with its typical words, its share in each slice, and its best passages."""
+        from .analysis.meaning.senses import senses
+        from .analysis.meaning.series import Series
+
+        if arguments.count("k", k) > _MOST_SENSES:
+            raise DriftvecError(f"a word can be split into at most {_MOST_SENSES} senses, not {k}")
+        entries = self._reader.span(span)
+        if cause := missing_concordance(self._reader, entries):
+            raise DriftvecError(f"senses are found in the concordance, and {cause}")
+        spelling = self._reader.spelling(arguments.text("word", word))
+        return _rows(
+            senses(Series(self._reader, entries, [spelling], arguments.texts("where", where)), spelling, k)
+        )
+
+    def uses(self, word: str, span: Slice | None = None, k: int = 10, *, where: Strings = ()) -> list[Row]:
+        """`k` passages that have the word, chosen at random and given in order of time."""
+        word, conditions = arguments.text("word", word), arguments.texts("where", where)
+        return _rows(uses.uses(self._reader, word, span, conditions, arguments.count("k", k)))
+
+    # Files.
 
     def export(self, out: PathLike, at: Slice = "latest", format: str = "word2vec") -> dict[str, Any]:
         """Write a snapshot's vectors as word2vec, word2vec-bin, npz or tsv."""
@@ -151,11 +250,11 @@ class Timeline:
         """Check every checksum of the store as it is now."""
         return verify(self._path)
 
-    def report(self, out: PathLike, span: Slice | None = None, words: Iterable[str] = ()) -> dict[str, Any]:
+    def report(self, out: PathLike, span: Slice | None = None, words: Strings = ()) -> dict[str, Any]:
         """Write one HTML page that needs no network. It covers `words`, and as many others as fit."""
         from .report.page import write_report
 
-        return write_report(self._reader, self._outside(out), span, _listed(words))
+        return write_report(self._reader, self._outside(out), span, arguments.texts("words", words))
 
     def eval(
         self,
@@ -169,46 +268,62 @@ class Timeline:
 
         options: for classification, how to read the files, as `learn` takes them.
         """
+        paths = [arguments.path("each file", file) for file in files]
         if measure == "classification":
             from .config import checking
             from .evaluation.classification import Task, read_labelled
 
             length = SliceLength.parse(self._reader.manifest.settings.slice)
-            documents = read_labelled(map(Path, files), checking.split(options)[1], label_field, length)
+            documents = read_labelled(paths, checking.split(options)[1], label_field, length)
             return Task(documents, self._reader.tokenizer).score(self.slices, self._reader.snapshot)
         if measure == "alignment":
             return [
-                word_pairs.alignment(Path(file), self.slices, self._reader.snapshot, self._reader.row)
-                for file in files
+                word_pairs.alignment(path, self.slices, self._reader.snapshot, self._reader.row)
+                for path in paths
             ]
         if measure == "similarity":
             return [
-                word_pairs.similarity(Path(file), self._reader.snapshot(at), self._reader.row)
-                for file in files
+                word_pairs.similarity(path, self._reader.snapshot(at), self._reader.row) for path in paths
             ]
         raise DriftvecError(f"there is no measure {measure!r}; use alignment, similarity or classification")
 
     def _outside(self, out: PathLike) -> Path:
-        path = Path(out).expanduser()
+        path = arguments.path("out", out)
         if path.resolve().is_relative_to(self._path.resolve()):
             raise DriftvecError(f"{path} is inside the store. Write to another folder")
         return path
 
 
-def _listed(words: Iterable[str]) -> list[str]:
-    return [words] if isinstance(words, str) else list(words)
+def _rows(answer: Answer) -> list[Row]:
+    for note in answer.notes:
+        log.warning("Note: %s", note)
+    return answer.rows
 
 
-def _checked(k: int) -> int:
-    if k < 1:
-        raise DriftvecError(f"k must be at least 1, not {k}")
-    return k
+def _most(k: int | None, every: bool) -> int | None:
+    """How many rows to give, or None for all of them."""
+    if k is None:
+        return None if every else 10
+    return arguments.count("k", k)
 
 
-def _ranking(
-    snapshot: Snapshot, unit: np.ndarray, k: int, skip: Collection[int] = ()
-) -> list[dict[str, Any]]:
-    return [
-        {"word": snapshot.word(row), "score": score, "count": int(snapshot.counts[row])}
-        for row, score in snapshot.nearest(unit, _checked(k), skip)
-    ]
+def _listing(
+    k: int | None,
+    every: bool,
+    score: str,
+    min_effect: float,
+    max_q: float,
+    kind: Strings,
+    word: Strings,
+    adjust: str | None,
+) -> drift.Listing:
+    return drift.Listing(
+        k=_most(k, every),
+        every=every,
+        score=arguments.text("score", score),
+        min_effect=arguments.number("min_effect", min_effect),
+        max_q=arguments.number("max_q", max_q),
+        kinds=arguments.texts("kind", kind),
+        words=arguments.texts("word", word),
+        adjust=arguments.text("adjust", adjust or ""),
+    )

@@ -10,6 +10,8 @@ The terms that these records use:
 - A *WKG* is a word-level knowledge graph: words are its nodes, and their co-occurrences weigh its edges.
 """
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Protocol
@@ -47,6 +49,7 @@ class Stream(IntEnum):
     SHUFFLE = 4
     NEGATIVES = 5
     RESERVOIR = 6
+    CONCORDANCE = 7
 
 
 def stream_key(seed: int, round_number: int, stream: Stream, part: int = 0) -> np.uint64:
@@ -70,6 +73,20 @@ class Texts:
         bounds = np.cumsum([0, *map(len, documents)], dtype=np.int64)
         return cls(np.frombuffer(b"".join(documents), np.uint8), bounds)
 
+    def __iter__(self) -> Iterator[bytes]:
+        utf8 = self.utf8.tobytes()
+        return (utf8[start:end] for start, end in itertools.pairwise(self.bounds.tolist()))
+
+
+@dataclass(frozen=True)
+class Passages:
+    """A chunk's documents, cut into stretches of a sentence or two for the concordance."""
+
+    texts: Texts  # as they were written
+    bounds: np.ndarray  # int64 (passages + 1,), of the chunk's tokens
+    documents: np.ndarray  # int64 (passages,): the place of each one's document in the chunk
+    capitals: np.ndarray  # bool (tokens,): it was written with a capital, although it opens no sentence
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -79,6 +96,7 @@ class Chunk:
     counts: np.ndarray  # int64 (words,): how often each occurs
     tokens: np.ndarray  # int32 (tokens,), places in `words`
     bounds: np.ndarray  # int64 (documents + 1,), of `tokens`
+    passages: Passages | None = None  # if the store keeps a concordance
 
 
 @dataclass(frozen=True)

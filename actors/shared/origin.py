@@ -1,6 +1,10 @@
 """Where a document came from."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
 
 
 class Origin(NamedTuple):
@@ -20,3 +24,26 @@ class Origin(NamedTuple):
     file: str
     fields: tuple[tuple[str, str], ...]
     is_continuation: bool
+
+
+@dataclass(frozen=True)
+class Origins:
+    """A round's origins, field by field. They travel to an actor several times faster than a list would."""
+
+    times: np.ndarray  # int64 (texts,)
+    ids: Sequence[str]
+    units: Sequence[str]
+    files: Sequence[str]
+    fields: Sequence[tuple[tuple[str, str], ...]]
+    is_continuation: np.ndarray  # bool (texts,)
+
+    @classmethod
+    def of(cls, origins: Sequence[Origin]) -> "Origins":
+        return cls(
+            times=np.array([origin.time for origin in origins], np.int64),
+            ids=[origin.id for origin in origins],
+            units=[origin.unit for origin in origins],
+            files=[origin.file for origin in origins],
+            fields=[origin.fields for origin in origins],
+            is_continuation=np.array([origin.is_continuation for origin in origins], bool),
+        )

@@ -56,8 +56,17 @@ class Settings:
         20_000_000, "Most tokens of a slice that are kept for its further passes.", low=100, high=10**9
     )
 
-    warm_up_tokens: int = setting(2_000_000, "Tokens before drift is measured in learned vectors.", low=0)
-    examples: bool = setting(True, "Keep two short passages for each word and slice.")
+    examples: bool = setting(
+        True, "Keep a concordance: much of the text, as it was written. Without it, drift has a weaker test."
+    )
+    concordance_tokens: int = setting(
+        4_000_000, "Most tokens in a slice's concordance; beyond them it is a sample.", low=1000, high=10**8
+    )
+    context_sums: bool = setting(
+        False,
+        "Keep the sums of the weaker test beside the concordance. With --no-examples they are kept anyway.",
+    )
+    warm_up_tokens: int = setting(2_000_000, "Tokens before those sums are taken in learned vectors.", low=0)
 
     graph: bool = setting(True, "Replay neighbours from the word-level knowledge graphs (WKGs).")
     short_term: bool = setting(True, "Replay from the short-term WKG.")
@@ -96,6 +105,11 @@ class Settings:
     def of(cls, **given: Any) -> "Settings":
         """With the defaults that suit the objective."""
         return cls(**(HS_DEFAULTS if given.get("objective") == "hs" else {}) | given)
+
+    @property
+    def has_sums(self) -> bool:
+        """Whether snapshots have the context sums, from which the weaker test of drift is made."""
+        return self.context_sums or not self.examples
 
     @property
     def has_bags(self) -> bool:

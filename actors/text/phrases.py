@@ -1,13 +1,14 @@
 """Phrases such as new_york: finding them, and joining them in tokenised text."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import repeat
 
 import numpy as np
 
 from ...kernels.edges import ends
 from ...kernels.phrases import join_phrases
-from ..shared.messages import Chunk
+from ..shared.messages import Chunk, Passages
 
 
 class Phrases:
@@ -37,6 +38,7 @@ class Phrases:
                 branches.append(branch)
 
         self._branches = np.array(branches, np.int64)
+        self._lengths = np.array([len(run) for run in node_of_run], np.int64)  # in words, by node
         # The nodes at which a whole phrase ends.
         self._phrase_of_node = {node_of_run[run]: "_".join(run) for run in runs}
         self._is_end = np.isin(np.arange(len(node_of_run)), list(self._phrase_of_node))
@@ -62,9 +64,20 @@ class Phrases:
         new_numbers[old_numbers] = [
             number_of_spelling.setdefault(spelling, len(number_of_spelling)) for spelling in spellings
         ]
+        passages = chunk.passages and self._joined_passages(chunk.passages, tokens - len(words))
         tokens = new_numbers[tokens]
         # The empty string puts a space after the last word too.
-        return Chunk(" ".join([*number_of_spelling, ""]), np.bincount(tokens), tokens, bounds)
+        return Chunk(" ".join([*number_of_spelling, ""]), np.bincount(tokens), tokens, bounds, passages)
+
+    def _joined_passages(self, passages: Passages, nodes: np.ndarray) -> Passages:
+        """The passages, with a phrase in the one where it starts.
+
+        nodes: for each token after the joining, the node of its phrase, or a negative number if it is a word.
+        """
+        lengths = np.where(nodes >= 0, self._lengths[np.maximum(nodes, 0)], 1)
+        old_places = lengths.cumsum() - lengths
+        bounds = old_places.searchsorted(passages.bounds)
+        return replace(passages, bounds=bounds, capitals=passages.capitals[old_places])
 
 
 def collocations(chunk: Chunk, min_count: int, threshold: float) -> list[tuple[str, int, float]]:

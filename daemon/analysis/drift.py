@@ -1,111 +1,217 @@
-"""The words whose use differs between two spans of slices."""
+"""`drift` and `compare`: the words that two spans, or two cohorts, use differently."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import DriftvecError
-from ..store.reader import Reader, Slice
-from ..store.snapshot import Snapshot
-from .context_sums import LEAST_DOCUMENTS, SLICES_BEFORE, ContextSums, is_warm_up
-from .significance import q_values
+from ..records.fields import folded
+from ..store.reader import Reader, Slice, span_name
+from ..store.schema import SliceEntry
+from .answer import CONCORDANCE, Answer, Row, missing_concordance, weaker_test_note
+from .cohorts import Cohort, Side
+from .course import SLICES_BEFORE
+from .kinds import KINDS, NO_WORDS
+from .significance import p_values, q_values
+from .sums.comparison import SumsComparison
+from .tested import LEAST_EVIDENCE, Tested
 
-SCORES = ("context", "squared", "cosine")
-_NEIGHBOURHOOD, _SHOWN_NEIGHBOURS = 30, 5
+SCORES = ("meaning", "context", "squared", "cosine")
+DISTANCES = ("squared", "cosine")
+# An empty list says little if fewer words than this were tested, typically on fewer units than this.
+_FEW_WORDS, _THIN_EVIDENCE = 1000, 3 * LEAST_EVIDENCE
 
 
-def spans(reader: Reader, from_: Slice | None, to: Slice) -> tuple[list[Snapshot], list[Snapshot]]:
+@dataclass(frozen=True)
+class Listing:
+    """How to test the words, which of them to list, and in which order."""
+
+    k: int | None = 10  # None lists as many as there are
+    every: bool = False  # significant or not, of every kind, and without evidence
+    score: str = SCORES[0]
+    min_effect: float = 0.0
+    max_q: float = 0.05
+    kinds: Sequence[str] = ()  # by default all but `NO_WORDS`
+    words: Sequence[str] = ()  # if there are any, only these, whatever the test found
+    adjust: str = ""  # a kept field whose mix is to be the same on both sides
+
+    def __post_init__(self) -> None:
+        if self.score not in SCORES:
+            raise DriftvecError(f"there is no score {self.score!r}; use one of {', '.join(SCORES)}")
+        if unknown := set(self.kinds) - set(KINDS):
+            raise DriftvecError(f"there is no kind {min(unknown)!r}; use {', '.join(KINDS)}")
+
+
+def spans(reader: Reader, from_: Slice | None, to: Slice) -> tuple[list[SliceEntry], list[SliceEntry]]:
+    """The slices to compare. Without `from_`, the first span is the five slices before the second."""
     after, slices = reader.span(to), reader.manifest.slices
     before = slices[: slices.index(after[0])][-SLICES_BEFORE:] if from_ is None else reader.span(from_)
     if not before:
-        raise DriftvecError(f"drift needs two slices, and none comes before {after[0].name}")
-    if shared := [entry for entry in before if entry in after]:
+        raise DriftvecError(f"this needs two slices, and none comes before {after[0].name}")
+    if shared := [entry for entry in before if after[0].start <= entry.start <= after[-1].start]:
         raise DriftvecError(
             f"both spans have {shared[0].name}. Choose a --from and a --to that do not overlap"
         )
-    return list(map(reader.load, before)), list(map(reader.load, after))
+    return before, after
+
+
+def between_spans(reader: Reader, from_: Slice | None, to: Slice, where: Sequence[str] = ()) -> list[Side]:
+    return [Side(span_name(entries), entries, Cohort(where)) for entries in spans(reader, from_, to)]
+
+
+def between_cohorts(
+    reader: Reader, by: str, values: tuple[str, str], span: Slice | None, where: Sequence[str]
+) -> list[Side]:
+    """A document that has both values is on neither side."""
+    if folded(values[0]) == folded(values[1]):
+        raise DriftvecError(f"compare needs two different values of {by}, not {values[0]!r} twice")
+    if folded(by) in Cohort(where).field_names:
+        raise DriftvecError(f"--by and --where both choose by {by}. Leave that --where out")
+    return [
+        Side(f"{by}={value}", reader.span(span), Cohort([*where, f"{by}={value}"], Cohort([f"{by}={other}"])))
+        for value, other in (values, values[::-1])
+    ]
 
 
 class Comparison:
-    """The test of every word that both spans have in enough documents."""
+    """The best test that the store allows between two sides, and the lists that can be drawn from it."""
 
-    def __init__(self, before: list[Snapshot], after: list[Snapshot]) -> None:
-        self._snapshots = snapshots = before + after
-        self._spans = spans = range(len(before)), range(len(before), len(snapshots))
-        candidates = np.sort(
-            np.concatenate([snapshot.usage.keys for snapshot in min(before, after, key=len)])
-        )
-        sums = ContextSums(
-            snapshots, candidates[np.diff(candidates, prepend=candidates[:1] + np.uint64(1)) != 0]
-        )
-        documents = np.array([sums.documents(span) for span in spans])
-        # For each span: the last slice that used and showed the word, and its row there.
-        homes, rows = np.full((2, *documents.shape), -1)
-        for side, span in enumerate(spans):
-            for index in span:
-                found = sums.column("rows", index, missing=-1)
-                homes[side, found >= 0], rows[side, found >= 0] = index, found[found >= 0]
-        is_tested = (documents.min(axis=0) >= LEAST_DOCUMENTS) & (homes.max(axis=0) >= 0)
-        self.documents, self._homes, self._rows = (array[:, is_tested] for array in (documents, homes, rows))
-        outcome = ContextSums(snapshots, sums.keys[is_tested]).test(*spans)
-        self.score, self.effect, self.p_value = outcome.score, outcome.effect, outcome.p_value
-        self.q_value = q_values(self.p_value)
-        self.is_warm_up = any(map(is_warm_up, snapshots))
-
-    def words(self, places: np.ndarray) -> list[str]:
-        side = (self._homes[1, places] >= 0).astype(int)
-        homes, rows = self._homes[side, places], self._rows[side, places]
-        spelled = np.empty(len(places), object)
-        for home in np.unique(homes).tolist():
-            snapshot, own = self._snapshots[home], rows[homes == home].tolist()
-            spelled[homes == home] = list(
-                map(snapshot.word if len(own) < 5000 else snapshot.words().__getitem__, own)
+    def __init__(self, reader: Reader, sides: list[Side], listing: Listing) -> None:
+        self._reader, self._sides, self._listing = reader, sides, listing
+        self._asked = list(dict.fromkeys(map(reader.spelling, listing.words)))
+        if listing.score in DISTANCES and sides[0].entries == sides[1].entries:
+            raise DriftvecError(
+                f"cohorts have no vectors of their own, so --score {listing.score} cannot rank them"
             )
-        return spelled.tolist()
+        self.tested = self._test(folded(listing.adjust))
+        self.p_value = p_values(self.tested.significance)
+        self.q_value = q_values(self.p_value)
+        self._scores = self._distances() if listing.score in DISTANCES else self.tested.score
 
-    def distances(self, kind: str) -> np.ndarray:
+    def _test(self, adjust: str) -> Tested:
+        before, after = self._sides
+        cause = missing_concordance(self._reader, before.entries + after.entries)
+        if not cause:
+            from .meaning.comparison import MeaningComparison
+            from .meaning.sides import Sides
+
+            sides = Sides(self._reader, self._sides, adjust, self._asked)
+            return MeaningComparison(
+                self._reader, sides, self._asked, is_plain=self._listing.score == "context"
+            )
+        if adjust or before.cohort.conditions:
+            raise DriftvecError(f"documents cannot be told apart by their fields: {cause}")
+        tested = SumsComparison(self._reader, before.entries, after.entries)
+        tested.notes.insert(0, weaker_test_note(cause))
+        return tested
+
+    def _distances(self) -> np.ndarray:
         """Between the vectors at the spans' ends: GDWE's equation 7, or cosine. NaN if one is missing."""
-        words = self.words(np.arange(len(self.score)))
-        ends = [self._snapshots[span[-1]] for span in self._spans]
+        is_cosine, words = self._listing.score == "cosine", self.tested.words
+        ends = [self._reader.load(side.entries[-1]) for side in self._sides]
         rows = [snapshot.rows_of(words) for snapshot in ends]
-        known, distances = np.minimum(*rows) >= 0, np.full(len(words), np.nan)
+        is_known, distances = np.minimum(*rows) >= 0, np.full(len(words), np.nan)
         old, new = (
-            snapshot.units(own[known]) if kind == "cosine" else snapshot.vectors[own[known]]
+            snapshot.units(own[is_known]) if is_cosine else snapshot.vectors[own[is_known]]
             for snapshot, own in zip(ends, rows, strict=True)
         )
-        distances[known] = ((old - new) ** 2).sum(axis=1) / (2 if kind == "cosine" else 1)
+        distances[is_known] = ((old - new) ** 2).sum(axis=1) / (2 if is_cosine else 1)
         return distances
 
-    def ranking(
-        self, k: int | None, every: bool, score: str, min_effect: float, max_q: float
-    ) -> list[dict[str, Any]]:
-        if score not in SCORES:
-            raise DriftvecError(f"there is no score {score!r}; use one of {', '.join(SCORES)}")
-        scores = self.score if score == "context" else self.distances(score)
-        is_listed = (self.effect >= min_effect) & ~np.isnan(scores)
-        if score == "context" and not every:
-            is_listed &= self.q_value <= max_q
+    def listed(self) -> np.ndarray:
+        """int64: the places of the words that pass, the strongest first."""
+        listing, tested = self._listing, self.tested
+        is_listed = (tested.effect >= listing.min_effect) & ~np.isnan(self._scores)
+        if listing.score not in DISTANCES and not listing.every:
+            is_listed &= self.q_value <= listing.max_q
+        if listing.kinds:
+            is_listed &= np.isin(tested.kinds, listing.kinds)
+        elif listing.score == "meaning" and tested.test == CONCORDANCE and not listing.every:
+            is_watched = np.isin(tested.words, self._reader.manifest.watch)
+            is_listed &= is_watched | ~np.isin(tested.kinds, NO_WORDS)
         places = np.flatnonzero(is_listed)
-        places = places[np.argsort(-scores[places], kind="stable")][:k]
-        numbers = (
-            array[..., places].T.tolist()
-            for array in (scores, self.effect, self.p_value, self.q_value, self.documents)
-        )
-        names = ("word", "score", "effect", "p_value", "q_value", "documents")
-        rows = [
-            dict(zip(names, values, strict=True), before=[], after=[], warm_up=self.is_warm_up)
-            for values in zip(self.words(places), *numbers, strict=True)
-        ]
-        for row, place in zip([] if every else rows, places.tolist(), strict=False):
-            old, new = (self._neighbours(side, place) for side in (0, 1))
-            row["before"] = [word for word in old if word not in new][:_SHOWN_NEIGHBOURS]
-            row["after"] = [word for word in new if word not in old][:_SHOWN_NEIGHBOURS]
-        return rows
+        return places[np.argsort(-self._scores[places], kind="stable")]
 
-    def _neighbours(self, side: int, place: int) -> list[str]:
-        """Among the words in use at the time: a rare word's vector is mostly noise."""
-        if self._homes[side, place] < 0:
-            return []
-        snapshot, row = self._snapshots[self._homes[side, place]], self._rows[side, place]
-        size = min(_NEIGHBOURHOOD, max(len(snapshot.counts) // 10, _SHOWN_NEIGHBOURS))
-        return list(map(snapshot.word, snapshot.neighbours(np.array([row]), size)[0].tolist()))
+    def answer(self) -> Answer:
+        if self._asked:
+            place_of = {word: place for place, word in enumerate(self.tested.words)}
+            rows = [
+                self._row(place_of[word]) if word in place_of else self._untested(word)
+                for word in self._asked
+            ]
+            return Answer(rows, self.tested.notes + [row["note"] for row in rows if row["note"]])
+        rows = list(map(self._row, self.listed()[: self._listing.k].tolist()))
+        return Answer(rows, self.tested.notes + ([] if rows else [self._why_empty()]))
+
+    def _row(self, place: int) -> Row:
+        tested, score = self.tested, float(self._scores[place])
+        return {
+            "word": tested.words[place],
+            "score": None if np.isnan(score) else score,
+            "effect": float(tested.effect[place]),
+            "p_value": float(self.p_value[place]),
+            "q_value": float(self.q_value[place]),
+            "documents": tested.documents[:, place].tolist(),
+            **(_no_evidence() if self._listing.every else tested.evidence(place)),
+            "warm_up": tested.is_warm_up,
+            "change": float(tested.change[place]),
+            "kind": tested.kinds[place],
+            "units": tested.units[:, place].tolist(),
+            "test": tested.test,
+            "note": None,
+        }
+
+    def _untested(self, word: str) -> Row:
+        documents, units = self.tested.evidence_for(word)
+        before, after = (side.name for side in self._sides)
+        note = (
+            f"{word!r} was not tested: it is in {documents[0]:,} documents of {before} "
+            f"and {documents[1]:,} of {after}"
+        )
+        if min(units) >= LEAST_EVIDENCE:
+            note += ", but is rarer than the store's --min-count."
+        elif min(documents) >= LEAST_EVIDENCE:
+            note += (
+                f", but without repeats and within units those are {units[0]:,} and {units[1]:,} independent "
+                f"pieces of evidence. The test needs {LEAST_EVIDENCE} on each side."
+            )
+        else:
+            note += (
+                f". The test needs {LEAST_EVIDENCE} on each side. `frequency` lists words that came or went."
+            )
+        numbers = dict.fromkeys(("score", "effect", "p_value", "q_value"))
+        return {"word": word, **numbers, "documents": documents, **_no_evidence()} | {
+            "warm_up": self.tested.is_warm_up,
+            "change": None,
+            "kind": "untested",
+            "units": units,
+            "test": self.tested.test,
+            "note": note,
+        }
+
+    def _why_empty(self) -> str:
+        count, significant = len(self.q_value), int((self.q_value <= self._listing.max_q).sum())
+        if not count:
+            return (
+                f"The evidence is too thin: no word is in {LEAST_EVIDENCE} independent documents on each "
+                "side. Compare longer spans."
+            )
+        if significant:
+            return (
+                f"{significant:,} of {count:,} tested words changed, but none of the kinds and the effect "
+                "that were asked for. --all lists them."
+            )
+        typical = np.median(self.tested.units.min(axis=0))
+        if count < _FEW_WORDS and typical < _THIN_EVIDENCE:
+            return (
+                f"The evidence is too thin to tell: only {count:,} words could be tested, typically on "
+                f"{typical:.0f} independent documents. Compare longer spans."
+            )
+        return (
+            f"Nothing changed beyond chance among the {count:,} words that could be tested. --all lists them."
+        )
+
+
+def _no_evidence() -> Row:
+    return {"before": [], "after": [], "phrase": None, "examples": {"before": [], "after": []}}

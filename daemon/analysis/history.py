@@ -1,46 +1,92 @@
-"""One word through all the slices."""
+"""`history`: one word through the slices. The report takes its words' courses from here too."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..store.reader import Reader
-from .context_sums import ContextSums, is_warm_up, key_of
+from ..store.reader import Reader, Slice, span_name
+from ..store.schema import SliceEntry
+from .answer import CONCORDANCE, SUMS, Answer, Row, missing_concordance, weaker_test_note
+from .course import Course, Split
+from .significance import p_values
+from .sums import courses as from_sums
+from .sums.context_sums import is_warm_up
 
 _EXAMPLES = 3
 
 
-def history(reader: Reader, word: str, k: int) -> list[dict[str, Any]]:
-    found = {snapshot: row for snapshot, (row,) in reader.slices_with(word)}
-    keys = [key for snapshot, row in found.items() for key in key_of(snapshot, row)]
-    snapshots = list(found)
-    sums = ContextSums(snapshots, np.array(keys[:1] or [0], np.uint64))
-    curves, [points] = [curve[:, 0].tolist() for curve in sums.curves()], sums.change_points()
+def courses(
+    reader: Reader, entries: list[SliceEntry], words: Sequence[str], rows: np.ndarray
+) -> tuple[Iterator[Course], list[str]]:
+    """Each word's course, by the best test that the slices allow, and notes on that test.
 
-    def examples(span: range) -> list[str]:
-        passages: list[str] = []
-        for index in span:
-            if len(passages) < _EXAMPLES:
-                passages += reader.examples(snapshots[index].name, found[snapshots[index]])
-        return passages[:_EXAMPLES]
+    rows: int64 (slices, words), each word's row in each snapshot, or -1.
+    """
+    if cause := missing_concordance(reader, entries):
+        return from_sums.courses(reader, entries, rows), [weaker_test_note(cause)]
+    from .meaning import courses as from_concordances
+    from .meaning.series import Series
 
-    rows = []
-    for index, (snapshot, row) in enumerate(found.items()):
-        score, effect, p_value = (None if np.isnan(curve[index]) else curve[index] for curve in curves)
-        sides = {"before": range(index - 1, -1, -1), "after": range(index, len(snapshots))}
-        rows.append(
+    series = Series(reader, entries, words)
+    return from_concordances.courses(series, words, rows >= 0), series.notes
+
+
+def history(reader: Reader, word: str, k: int, span: Slice | None) -> Answer:
+    entries = reader.span(span)
+    has_sums_only = bool(missing_concordance(reader, entries))
+    answer_rows, row_in, spelling = [], {}, word
+    for entry, snapshot, (row,) in reader.slices_with(entries, word):
+        row_in[entry], spelling = row, snapshot.word(row)
+        nearest = snapshot.nearest(snapshot.unit(row), k, skip=[row])
+        answer_rows.append(
             {
-                "slice": snapshot.name,
+                "slice": entry.name,
                 "count": int(snapshot.counts[row]),
-                "neighbors": [
-                    snapshot.word(near) for near, _ in snapshot.nearest(snapshot.unit(row), k, skip=[row])
-                ],
-                "drift": score,
-                "effect": effect,
-                "p_value": p_value,
-                "warm_up": is_warm_up(snapshot),
-                "change_point": index in points,
-                "examples": {side: examples(span) if index in points else [] for side, span in sides.items()},
+                "neighbors": [snapshot.word(near) for near, _ in nearest],
+                "warm_up": has_sums_only and is_warm_up(snapshot),
+                "test": SUMS if has_sums_only else CONCORDANCE,
             }
         )
-    return rows
+
+    # Retention deletes the oldest slices, and may have done so since the store was opened.
+    entries = [entry for entry in entries if entry in row_in or reader.still_has(entry)]
+    rows = np.array([[row_in.get(entry, -1)] for entry in entries])
+    [course], notes = courses(reader, entries, [spelling], rows)
+
+    for answer_row, score, effect in zip(
+        answer_rows, course.scores.tolist(), course.effects.tolist(), strict=True
+    ):
+        answer_row |= _against_those_before(score, effect) | _no_change_point()
+    shown: set[str] = set()
+    for split in course.points:
+        answer_rows[split.point] |= _change_point(course, split, shown)
+    return Answer(answer_rows, notes)
+
+
+def _against_those_before(score: float, effect: float) -> Row:
+    if np.isnan(score):
+        return {"drift": None, "effect": None, "p_value": None}
+    return {"drift": score, "effect": effect, "p_value": float(p_values(np.array([score]))[0])}
+
+
+def _no_change_point() -> Row:
+    return {
+        "change_point": False,
+        **dict.fromkeys(("change", "change_score", "change_p_value", "change_spans")),
+        "examples": {"before": [], "after": []},
+        "passages": {"before": [], "after": []},
+    }
+
+
+def _change_point(course: Course, split: Split, shown: set[str]) -> Row:
+    passages = course.examples(split, _EXAMPLES, shown)
+    before, after = course.entries[split.start : split.point], course.entries[split.point : split.end]
+    return {
+        "change_point": True,
+        "change": split.change,
+        "change_score": split.score,
+        "change_p_value": split.p_value,
+        "change_spans": [span_name(before), span_name(after)],
+        "examples": {side: [example["text"] for example in own] for side, own in passages.items()},
+        "passages": passages,
+    }

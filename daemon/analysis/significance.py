@@ -1,64 +1,13 @@
-"""The context test: has the mean context of a word moved by more than its documents' scatter explains?
-
-docs/drift.md gives the method. Everything here works on many words at once, or on many splits of one.
-"""
+"""From scores that are standard normal if nothing has changed to p-values and q-values."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-_LEAST_CONTEXTS = 2
-# A word's own estimate of its degrees of freedom is blended with this many observations of a typical word's.
-_PRIOR_OBSERVATIONS = 20
-_TYPICAL_FREEDOM = 28
 
-
-@dataclass(frozen=True)
-class Sample:
-    """The contexts of n words in some slices. Samples add."""
-
-    contexts: np.ndarray  # (n,)
-    sums: np.ndarray  # (n, basis), of contexts of length 1
-    changes: np.ndarray  # (n, 2): the sum of squared changes in successive contexts' products, and how many
-
-
-@dataclass(frozen=True)
-class Outcome:
-    score: np.ndarray  # standard normal if nothing has changed
-    effect: np.ndarray  # the distance between the two means, in standard deviations of a context
-
-    @property
-    def p_value(self) -> np.ndarray:
-        return np.array([math.erfc(score / math.sqrt(2)) / 2 for score in self.score.tolist()])
-
-
-def _squares(vectors: np.ndarray) -> np.ndarray:
-    return np.einsum("wd,wd->w", vectors, vectors).astype(float)
-
-
-def compare(before: Sample, after: Sample) -> Outcome:
-    counts = [np.maximum(sample.contexts, 1) for sample in (before, after)]
-    means = [
-        sample.sums / count[:, None].astype(np.float32)
-        for sample, count in zip((before, after), counts, strict=True)
-    ]
-    within = np.maximum(counts[0] + counts[1] - 2, 1)
-    scatter = sum(count * (1 - _squares(mean)) for count, mean in zip(counts, means, strict=True))
-    variance = np.maximum(scatter / within, 1e-4)
-    distance, noise = _squares(means[0] - means[1]), variance * (1 / counts[0] + 1 / counts[1])
-
-    # Satterthwaite: the ratio is about F, with (trace of the covariance)² / (trace of its square) degrees.
-    changes, observations = (before.changes + after.changes).T
-    spread = changes / 2 / variance**2 + _PRIOR_OBSERVATIONS / _TYPICAL_FREEDOM
-    freedom = np.clip((observations + _PRIOR_OBSERVATIONS) / spread, 1, before.sums.shape[1])
-    # Paulson's cube root makes F normal, and unlike a p-value it never runs out of digits.
-    root, upper, lower = np.cbrt(distance / noise), 2 / (9 * freedom), 2 / (9 * freedom * within)
-    score = ((1 - lower) * root - (1 - upper)) / np.sqrt(upper + lower * root**2)
-
-    has_evidence = np.minimum(before.contexts, after.contexts) >= _LEAST_CONTEXTS
-    effect = np.sqrt(np.maximum(distance - noise, 0) / variance)
-    return Outcome(np.where(has_evidence, score, -9), effect * has_evidence)
+def p_values(scores: np.ndarray) -> np.ndarray:
+    """The chance of a score at least so high."""
+    return np.array([math.erfc(score / math.sqrt(2)) / 2 for score in scores.tolist()])
 
 
 def q_values(p_values: np.ndarray) -> np.ndarray:

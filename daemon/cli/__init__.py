@@ -7,7 +7,7 @@ import sys
 import click
 
 from ..errors import DriftvecError
-from . import asking, changes, learning
+from . import asking, changes, demo, learning, one_word
 from .output import printable
 
 _INTERRUPTED = 130
@@ -19,7 +19,7 @@ def driftvec() -> None:
     """Learn word embeddings from dated text, and see how words change."""
 
 
-for command in (*learning.COMMANDS, *changes.COMMANDS, *asking.COMMANDS):
+for command in (*learning.COMMANDS, demo.demo, *changes.COMMANDS, *one_word.COMMANDS, *asking.COMMANDS):
     driftvec.add_command(command)
 
 

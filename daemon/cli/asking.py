@@ -19,6 +19,7 @@ from .shared_options import (
     json_option,
     k_option,
     setting_option,
+    span_option,
     store_option,
 )
 
@@ -35,9 +36,23 @@ def status(store: Path, as_json: bool) -> None:
         slices = fields["slices"]
         fields["slices"] = f"{len(slices)}, from {slices[0]} to {slices[-1]}" if slices else 0
         fields |= {f"rejected: {reason}": count for reason, count in fields.pop("rejected_by_reason").items()}
+        concordance = fields.pop("concordance")
+        fields["text"] = _text_held(concordance)
+        fields |= {name: concordance[name] or None for name in ("id_field", "unit_field", "keep_field")}
         fields |= fields.pop("settings")
         fields |= {name: len(fields[name]) for name in WORD_LISTS}
     show_fields(fields, as_json)
+
+
+def _text_held(concordance: dict[str, Any]) -> str:
+    if not concordance["holds_text"]:
+        return "the store keeps no passage of its text"
+    if not concordance["slices"]:
+        return "the store will hold much of the text that it learns from now on, as it was written"
+    return (
+        "the store holds much of its text, as it was written: "
+        f"{concordance['passages']:,} passages with {concordance['tokens']:,} tokens"
+    )
 
 
 @click.command()
@@ -71,14 +86,18 @@ def align(word: str, from_: str, to: str, k: int, store: Path, as_json: bool, as
 
 @click.command()
 @click.argument("word")
-@click.argument("other")
+@click.argument("other", required=False)
+@click.option("--positive", multiple=True, metavar="WORD", help="A word at the axis's high end. Repeat it.")
+@click.option("--negative", multiple=True, metavar="WORD", help="A word at its low end. Repeat it.")
+@span_option
 @click.option("-k", type=click.IntRange(1), help="Only the newest so many slices.")
 @store_option
 @json_option
 @csv_option
-def similarity(word: str, other: str, k: int | None, store: Path, as_json: bool, as_csv: bool) -> None:
-    """The cosine of two words, slice by slice."""
-    show_rows(Timeline.open(store).similarity(word, other)[-(k or 0) :], as_json, as_csv)
+def similarity(k: int | None, store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
+    """Slice by slice, the cosine of two words, or where WORD lies on an axis, with a 95% interval."""
+    rows = Timeline.open(store).similarity(**arguments)
+    show_rows(rows[-k:] if k else rows, as_json, as_csv)
 
 
 @click.command()

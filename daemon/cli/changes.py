@@ -1,63 +1,139 @@
-"""The commands that say what changed."""
+"""The commands that list the words that changed."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..analysis.drift import SCORES
+from ..analysis.kinds import KINDS
 from ..timeline import Timeline
-from .output import Row, printable, show_fields, show_rows
-from .shared_options import at_option, csv_option, json_option, k_option, store_option
+from .output import Row, printable, show_example, show_fields, show_rows, without
+from .shared_options import (
+    at_option,
+    csv_option,
+    json_option,
+    k_option,
+    span_option,
+    store_option,
+    where_option,
+)
 
 log = logging.getLogger(__name__)
 
+Command = Callable[..., None]
 
-def without(rows: list[Row], *names: str) -> list[Row]:
-    return [{name: value for name, value in row.items() if name not in names} for row in rows]
+_from_option = click.option(
+    "--from", "from_", metavar="SPAN", help="A slice, a period or FIRST..LAST.  [default: the five before]"
+)
+_to_option = click.option(
+    "--to", default="latest", show_default=True, metavar="SPAN", help="The span to compare it with."
+)
+_k_or_all_option = click.option("-k", type=click.IntRange(1), help="How many words.  [default: 10, or all]")
+_max_q_option = click.option(
+    "--max-q", default=0.05, show_default=True, type=click.FloatRange(0, 1), help="What is significant."
+)
 
 
-def _note_warm_up(rows: list[Row]) -> None:
-    if rows and rows[0]["warm_up"]:
-        log.warning("Note: this includes the model's warm-up, where tests are weaker and neighbours rough.")
+def _comparison_options(command: Command) -> Command:
+    """Those that `drift` and `compare` share."""
+    options = (
+        _k_or_all_option,
+        click.option(
+            "--all", is_flag=True, help="Every tested word, significant or not, without its evidence."
+        ),
+        click.option("--word", multiple=True, help="Only this word, or why it was not tested. Repeat it."),
+        click.option(
+            "--kind",
+            multiple=True,
+            type=click.Choice(KINDS),
+            help="Only changes of this kind.  [default: all but numeral and fragment]",
+        ),
+        where_option,
+        click.option("--adjust", metavar="FIELD", help="Give both sides the same mix of this kept field."),
+        click.option(
+            "--min-effect", default=0.0, type=click.FloatRange(0), help="Leave out smaller effects."
+        ),
+        _max_q_option,
+        click.option(
+            "--score",
+            default=SCORES[0],
+            show_default=True,
+            type=click.Choice(SCORES),
+            help="Rank by change of meaning; by the significance of any change of context; "
+            "or by the vectors' squared or cosine distance, significant or not.",
+        ),
+        store_option,
+        json_option,
+        csv_option,
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _show_comparison(
+    rows: list[Row], side_names: tuple[str, str], is_whole: bool, as_json: bool, as_csv: bool
+) -> None:
+    """is_whole: these are all the tested words, which have no evidence."""
+    if as_json or as_csv:
+        show_rows(rows if as_json else without(rows, "examples"), as_json, as_csv)
+        return
+    table = [
+        {name: row[name] for name in ("word", "kind", "change", "score", "q_value", "documents")}
+        for row in rows
+    ]
+    if not is_whole:
+        for line, row in zip(table, rows, strict=True):
+            line["kind"] += f": {row['phrase']}" if row["phrase"] else ""
+            line |= {printable(side_names[0]): row["before"], printable(side_names[1]): row["after"]}
+    show_rows(table, as_json=False)
+    for row in rows:
+        if examples := row["examples"]["before"][:1] + row["examples"]["after"][:1]:
+            click.echo(f"\n{printable(row['word'])}")
+            for example in examples:
+                show_example(example, row["word"])
 
 
 @click.command()
-@click.option(
-    "--from", "from_", metavar="SPAN", help="A slice, a period or FIRST..LAST.  [default: the five before]"
-)
-@click.option(
-    "--to", default="latest", show_default=True, metavar="SPAN", help="The span to compare it with."
-)
-@click.option("-k", type=click.IntRange(1), help="How many words.  [default: 10, or all]")
-@click.option("--all", is_flag=True, help="Every tested word, significant or not, without neighbours.")
-@click.option(
-    "--min-effect", default=0.0, type=click.FloatRange(0), help="Leave out smaller changes; try 0.2."
-)
-@click.option(
-    "--max-q", default=0.05, show_default=True, type=click.FloatRange(0, 1), help="What is significant."
-)
-@click.option(
-    "--score",
-    default=SCORES[0],
-    show_default=True,
-    type=click.Choice(SCORES),
-    help="Rank by the context test, or by squared or cosine distance, significant or not.",
-)
+@_from_option
+@_to_option
+@_comparison_options
+def drift(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
+    """The words whose meaning changed, each with its company and a passage from before and after."""
+    rows = Timeline.open(store).drift(**arguments)
+    _show_comparison(rows, ("before", "after"), arguments["all"], as_json, as_csv)
+
+
+@click.command()
+@click.option("--by", required=True, metavar="FIELD", help="The kept field that tells the cohorts apart.")
+@click.argument("first")
+@click.argument("second")
+@span_option
+@_comparison_options
+def compare(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
+    """The words that two cohorts use differently, such as: compare --by party Democrat Republican."""
+    rows = Timeline.open(store).compare(**arguments)
+    names = f"with {arguments['first']}", f"with {arguments['second']}"
+    _show_comparison(rows, names, arguments["all"], as_json, as_csv)
+
+
+@click.command()
+@_from_option
+@_to_option
+@click.option("--falling", is_flag=True, help="The words that fell or vanished.")
+@_k_or_all_option
+@click.option("--all", is_flag=True, help="Every word with 10 uses, significant or not, and numerals too.")
+@_max_q_option
 @store_option
 @json_option
 @csv_option
-def drift(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
-    """The words whose use changed, the surest first, with the neighbours that they lost and gained."""
-    rows = Timeline.open(store).drift(**arguments)
-    _note_warm_up(rows)
-    if not rows:
-        log.info(
-            "No word passes. --all lists those that were tested: the words in 10 documents of each span."
-        )
-    hidden = ("warm_up", *["before", "after"] * arguments["all"])
-    show_rows(rows if as_json or as_csv else without(rows, *hidden), as_json, as_csv)
+def frequency(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
+    """The words that rose or arrived. Repeats and bursts within one document count for little."""
+    rows = Timeline.open(store).frequency(**arguments)
+    show_rows(rows if as_json or as_csv else without(rows, "p_value", "test"), as_json, as_csv)
 
 
 @click.command()
@@ -69,39 +145,11 @@ def drift(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
 def trending(at: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
     """The words that moved in a slice, and came together more often than in the one before."""
     rows = Timeline.open(store).trending(at, k)
-    _note_warm_up(rows)
+    if rows and rows[0]["warm_up"]:
+        log.warning("Note: This is in the model's warm-up, where vectors are rough.")
     if not as_json:
         rows = [row | {"edges": [edge["word"] for edge in row["edges"]]} for row in without(rows, "warm_up")]
     show_rows(rows, as_json, as_csv)
-
-
-@click.command()
-@click.argument("word")
-@k_option
-@store_option
-@json_option
-@csv_option
-def history(word: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
-    """WORD's drift and neighbours, slice by slice, with examples from each side of its change points."""
-    rows = Timeline.open(store).history(word, k)
-    if as_json or as_csv:
-        show_rows(rows if as_json else without(rows, "examples"), as_json, as_csv)
-        return
-    table = [
-        {name: row[name] for name in ("slice", "count", "drift", "effect")}
-        | {
-            "note": "change" if row["change_point"] else "warm-up" * row["warm_up"],
-            "neighbors": row["neighbors"],
-        }
-        for row in rows
-    ]
-    show_rows(table, as_json=False)
-    for row in rows:
-        for side, heading in (("before", "Before"), ("after", "From")):
-            if passages := row["examples"][side]:
-                click.echo(
-                    f"\n{heading} {row['slice']}:" + "".join(f"\n  {printable(text)}" for text in passages)
-                )
 
 
 @click.command()
@@ -117,4 +165,4 @@ def report(out: str, span: str | None, words: tuple[str, ...], store: Path, as_j
     show_fields(Timeline.open(store).report(out, span, words), as_json)
 
 
-COMMANDS = (drift, trending, history, report)
+COMMANDS = (drift, compare, frequency, trending, report)

@@ -4,12 +4,15 @@ import csv
 import json
 import sys
 import unicodedata
+from pathlib import PurePath
 from typing import Any
 
 import click
 
-Row = dict[str, Any]
+from ..analysis.answer import Row
+from ..analysis.examples import excerpt
 
+_QUOTED_CHARACTERS = 140
 # Invisible, but a part of words in Persian and Indic scripts, and of emoji.
 _JOINERS = "\u200c\u200d"
 
@@ -104,3 +107,17 @@ def _show_table(lines: list[list[str]], is_right_aligned: list[bool]) -> None:
             padding = " " * (width - _width(text))
             cells.append(padding + text if goes_right else text + padding)
         click.echo("  ".join(cells).rstrip())
+
+
+def without(rows: list[Row], *names: str) -> list[Row]:
+    return [{name: value for name, value in row.items() if name not in names} for row in rows]
+
+
+def show_example(example: Row, word: str, indent: str = "  ") -> None:
+    """Print the part of a passage that is around a word, on one line, with its slice and its id."""
+    text = excerpt(" ".join(example["text"].split()), word, _QUOTED_CHARACTERS)
+    cited = example["id"] or ""
+    if cited.startswith("/"):
+        cited = PurePath(cited).name  # The folder would be the same on every line.
+    source = f"  [{cited}]" if cited else ""
+    click.echo(indent + printable(f"{example['slice']}  {text}{source}"))

@@ -17,6 +17,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 k_option = click.option("-k", default=10, show_default=True, type=click.IntRange(1), help="How many words.")
 at_option = click.option("--at", default="latest", show_default=True, metavar="SLICE", help="A slice's name.")
+span_option = click.option("--span", metavar="SPAN", help="A slice, a period or FIRST..LAST.  [default: all]")
+where_option = click.option(
+    "--where",
+    multiple=True,
+    metavar="FIELD=VALUE",
+    help="Only the documents with this value of a kept field.",
+)
 # The options that say how to read files, and which of their records.
 READING = (
     "text_field",

@@ -6,7 +6,7 @@ fixed number of those that moved most.
 
 import numpy as np
 
-from ..analysis.drift import Comparison, spans
+from ..analysis.drift import Comparison, Listing, between_spans
 from ..store.reader import Reader
 
 _TOP = 20
@@ -24,18 +24,18 @@ def movement(reader: Reader) -> Gauges:
 
 
 def _tests(reader: Reader) -> Gauges:
-    result = Comparison(*spans(reader, None, "latest"))
-    significant = np.flatnonzero(result.q_value <= _SIGNIFICANT)
-    top = significant[np.argsort(-result.score[significant])[:_TOP]]
-    words, watch = result.words(np.arange(len(result.score))), set(reader.manifest.watch)
-    watched = {word: place for place, word in enumerate(words) if word in watch}
+    comparison = Comparison(reader, between_spans(reader, None, "latest"), Listing(max_q=_SIGNIFICANT))
+    tested, q_value, watch = comparison.tested, comparison.q_value, set(reader.manifest.watch)
+    watched = {word: place for place, word in enumerate(tested.words) if word in watch}
     return {
-        "drift_tested_words": len(words),
-        "drift_significant_words": len(significant),
-        "drift_warm_up": result.is_warm_up,
-        "drift_top_score": {words[place]: float(result.score[place]) for place in top},
-        "drift_watched_q_value": {word: float(result.q_value[place]) for word, place in watched.items()},
-        "drift_watched_effect": {word: float(result.effect[place]) for word, place in watched.items()},
+        "drift_tested_words": len(tested.words),
+        "drift_significant_words": int((q_value <= _SIGNIFICANT).sum()),
+        "drift_warm_up": tested.is_warm_up,
+        "drift_top_score": {
+            tested.words[top]: float(tested.score[top]) for top in comparison.listed()[:_TOP]
+        },
+        "drift_watched_q_value": {word: float(q_value[place]) for word, place in watched.items()},
+        "drift_watched_effect": {word: float(tested.effect[place]) for word, place in watched.items()},
     }
 
 

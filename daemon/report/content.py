@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from ..analysis.context_sums import ContextSums, is_warm_up
-from ..analysis.drift import Comparison, spans
+from ..analysis.course import Course
+from ..analysis.drift import Comparison, Listing, between_spans
+from ..analysis.examples import excerpt
+from ..analysis.history import courses
+from ..analysis.sums.context_sums import is_warm_up
 from ..analysis.trending import trending
 from ..store.reader import Reader
 from ..store.snapshot import Snapshot
 
 _DRIFTING, _TRENDING, _NEIGHBOURS, _EXAMPLES = 12, 25, 8, 2
-# Very frequent words are significantly different in any two spans. The lists are for changes worth reading.
-_MIN_EFFECT, _MAX_Q = 0.2, 0.05
+_QUOTED_CHARACTERS = 160
+_LISTING = Listing(k=_DRIFTING, min_effect=0.2)
 _MOST_DIMENSIONS = 64
 _BUDGET_BYTES = 12_000_000
 _MOST_WORDS = 5000
@@ -30,18 +33,18 @@ def _lists(reader: Reader, snapshot: Snapshot) -> dict[str, Any]:
     lists = {
         "name": entry.name,
         "documents": entry.documents,
-        "warmUp": is_warm_up(snapshot),
+        "warmUp": not entry.concordance and is_warm_up(snapshot),
         "drifting": [],
         "trending": [],
     }
     if entry != reader.manifest.slices[0]:
-        before, after = spans(reader, None, entry.name)
-        result = Comparison(before, after)
+        before, after = between_spans(reader, None, entry.name)
+        result = Comparison(reader, [before, after], _LISTING)
         lists |= {
-            "against": [before[0].name, before[-1].name],
+            "against": [before.entries[0].name, before.entries[-1].name],
             "tested": len(result.q_value),
-            "significant": int((result.q_value <= _MAX_Q).sum()),
-            "drifting": result.ranking(_DRIFTING, False, "context", _MIN_EFFECT, _MAX_Q),
+            "significant": int((result.q_value <= _LISTING.max_q).sum()),
+            "drifting": [row | {"examples": None} for row in result.answer().rows],
             "trending": trending(reader, entry.name, _TRENDING) if reader.manifest.settings.graph else [],
         }
     return lists
@@ -58,6 +61,16 @@ def _covered(snapshots: list[Snapshot], wanted: list[str]) -> list[str]:
     return list(dict.fromkeys([*wanted, *sorted(uses, key=uses.__getitem__, reverse=True)]))[:room]
 
 
+def _examples(course: Course, word: str, index_of: dict[str, int]) -> list[list[tuple[int, str]]]:
+    """Before and after the surest change point, each with the place of its slice."""
+    if not course.points:
+        return []
+    return [
+        [(index_of[example["slice"]], excerpt(example["text"], word, _QUOTED_CHARACTERS)) for example in side]
+        for side in course.examples(course.points[0], _EXAMPLES, set()).values()
+    ]
+
+
 def content(reader: Reader, snapshots: list[Snapshot], wanted: Iterable[str]) -> dict[str, Any]:
     slices = [_lists(reader, snapshot) for snapshot in snapshots]
     listed = [row["word"] for lists in slices[::-1] for row in (*lists["drifting"], *lists["trending"])]
@@ -68,7 +81,7 @@ def content(reader: Reader, snapshots: list[Snapshot], wanted: Iterable[str]) ->
     last = snapshots[-1].vectors[:_MOST_WORDS]
     axes = np.linalg.eigh(last.T @ last)[1][:, -_MOST_DIMENSIONS:]
     vectors, counts = np.zeros((*rows.shape, axes.shape[1])), np.full(rows.shape, -1)
-    neighbours, keys = np.full((*rows.shape, _NEIGHBOURS), -1), np.zeros(len(words), np.uint64)
+    neighbours = np.full((*rows.shape, _NEIGHBOURS), -1)
     for index, snapshot in enumerate(snapshots):
         known = np.flatnonzero(rows[index] >= 0)
         own = rows[index, known]
@@ -76,20 +89,16 @@ def content(reader: Reader, snapshots: list[Snapshot], wanted: Iterable[str]) ->
         near, places = np.unique(found := snapshot.neighbours(own, _NEIGHBOURS), return_inverse=True)
         numbers = np.array([names.setdefault(snapshot.word(row), len(names)) for row in near.tolist()], int)
         neighbours[index, known, : found.shape[1]] = numbers[places].reshape(found.shape)
-        key_by_row = np.zeros(len(snapshot.counts) + 1, np.uint64)
-        key_by_row[snapshot.usage.rows] = snapshot.usage.keys
-        keys[known] |= key_by_row[own]
 
-    sums = ContextSums(snapshots, keys)
-    scores, effects, _ = sums.curves()
-    points = sums.change_points()
-
-    def examples(word: int, span: range) -> list[list[Any]]:
-        found: list[list[Any]] = []
-        for index in span:
-            if len(found) < _EXAMPLES and rows[index, word] >= 0:
-                found += [[index, text] for text in reader.examples(snapshots[index].name, rows[index, word])]
-        return found[:_EXAMPLES]
+    entries = [reader.entries[snapshot.name] for snapshot in snapshots]
+    index_of = {entry.name: index for index, entry in enumerate(entries)}
+    scores, effects = np.full((2, *rows.shape), np.nan)
+    points, examples = [], []
+    for place, course in enumerate(courses(reader, entries, words, rows)[0]):
+        shown = np.flatnonzero(rows[:, place] >= 0)
+        scores[shown, place], effects[shown, place] = course.scores, course.effects
+        points.append([int(shown[split.point]) for split in course.points])
+        examples.append(_examples(course, words[place], index_of))
 
     return {
         "title": reader.path.name,
@@ -101,12 +110,7 @@ def content(reader: Reader, snapshots: list[Snapshot], wanted: Iterable[str]) ->
         "names": list(names),
         "covered": len(words),
         "changePoints": points,
-        "examples": [
-            [examples(word, range(own[0] - 1, -1, -1)), examples(word, range(own[0], len(snapshots)))]
-            if own
-            else []
-            for word, own in enumerate(points)
-        ],
+        "examples": examples,
         # Arrays by slice and word, in base64. A missing count, neighbour or test is the type's least or
         # greatest.
         "vectors": _packed(

@@ -20,7 +20,7 @@ def write_report(reader: Reader, path: Path, span: Slice | None, words: Iterable
     entries = reader.manifest.slices[-MOST_SLICES:] if span is None else reader.span(span)
     if len(entries) > MOST_SLICES:
         raise DriftvecError(f"a report shows at most {MOST_SLICES} slices, and {span} has {len(entries)}")
-    spelled = [snapshot.word(row) for word in words for snapshot, (row,) in [next(reader.slices_with(word))]]
+    spelled = list(map(reader.spelling, words))
     data = content(reader, list(map(reader.load, entries)), spelled)
 
     def read(name: str) -> str:

@@ -25,12 +25,13 @@ class FileKind:
 
 
 SNAPSHOTS = FileKind("snapshots", "snapshot")
-EXAMPLES = FileKind("examples", "examples")
+CONCORDANCES = FileKind("concordances", "concordance")
+EXAMPLES = FileKind("examples", "examples")  # two short passages for each word, kept beside context sums
 CHECKPOINTS = FileKind("checkpoints", "checkpoint")
 REJECTS = FileKind("rejects", "jsonl")
 
 # The folders of these kinds are made, synced, backed up and cleared of files that no longer belong.
-KINDS = (SNAPSHOTS, EXAMPLES, CHECKPOINTS, REJECTS)
+KINDS = (SNAPSHOTS, CONCORDANCES, EXAMPLES, CHECKPOINTS, REJECTS)
 
 # In place of the actors' states, a first checkpoint may have this one part: words and vectors to start from.
 GIVEN = "given"

@@ -1,49 +1,68 @@
-"""One commit of a store, and the way from a user's names of slices and words to its snapshots and rows."""
+"""One commit of a store, and the way from a user's names of slices and words to its files and rows."""
 
-import re
+import contextlib
+import logging
 import threading
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from ...actors.drift.statistics import stored_examples
+from ...actors.evidence.stored import StoredConcordance
 from ...actors.shared.tokenizer import Tokenizer
 from ..errors import DamagedError, DriftvecError, UnknownWordError
+from ..slices import SliceLength, moment
+from ..spans import Period, readings
 from .arrayfile import ArrayFile
-from .schema import Manifest, SliceEntry
+from .schema import FileEntry, Manifest, SliceEntry
 from .snapshot import Snapshot
 
-Slice = str | int
+log = logging.getLogger(__name__)
 
-_OPEN_SNAPSHOTS = 64
-_PERIOD = re.compile(r"[0-9]{4}(-[0-9]{2}(-[0-9]{2}(T[0-9]{2}(:[0-9]{2})?)?)?)?")
+Slice = str | int
+_Opened = Snapshot | StoredConcordance
+
+# Each open file takes a descriptor, and the memory of what has been read from it.
+_OPEN_FILES = 64
 
 
 class DeletedError(DriftvecError):
-    """Retention has deleted a snapshot since the manifest was read."""
+    """Retention has deleted a slice since the manifest was read."""
+
+
+def span_name(entries: list[SliceEntry]) -> str:
+    return entries[0].name if len(entries) == 1 else f"{entries[0].name}..{entries[-1].name}"
 
 
 class Reader:
     def __init__(self, path: Path, previous: "Reader | None" = None) -> None:
+        """previous: a reader of an earlier commit, whose open files this one can go on using."""
         self.path = path
         self._lock = threading.Lock()
         known = previous._held | previous._open if previous else {}
         while not self._read_commit(known):
             pass
         self.entries = {entry.name: entry for entry in self.manifest.slices}
-        self._open = {entry: known[entry] for entry in self.manifest.slices[:-1] if entry in known}
-        self._examples: dict[str, ArrayFile | None] = {}
+        earlier_files = (file for entry in self.manifest.slices[:-1] for file in entry.files())
+        self._open = {file: known[file] for file in earlier_files if file in known}  # the last used is last
         self.tokenizer = Tokenizer.of(self.manifest.settings)
 
-    def _read_commit(self, known: dict[SliceEntry, Snapshot]) -> bool:
-        """The open slice's file is deleted when a newer one is committed, so it is held from the start."""
+    def _read_commit(self, known: dict[FileEntry, _Opened]) -> bool:
+        """Read the manifest, and open the newest slice's files, which the next commit may delete.
+
+        Returns False if a commit came in between. Damage is left for the question that needs the file.
+        """
         self.manifest = Manifest.read(self.path)
-        self._held: dict[SliceEntry, Snapshot] = {}
+        self._held: dict[FileEntry, _Opened] = {}
         try:
             for entry in self.manifest.slices[-1:]:
-                self._held[entry] = known.get(entry) or Snapshot(entry.name, entry.open(self.path))
+                for file in entry.files():
+                    self._held[file] = known[file] if file in known else self._opened(file)
         except DamagedError:
             return Manifest.read(self.path) == self.manifest
         return True
+
+    # Slices by name.
 
     def entry(self, at: Slice) -> SliceEntry:
         names, name = list(self.entries), str(at).strip().upper().replace(" ", "T")
@@ -58,53 +77,91 @@ class Reader:
             raise DriftvecError(f"there is no slice {str(at)!r}. The store has {', '.join(listed)}")
         return entry
 
-    def span(self, span: Slice) -> list[SliceEntry]:
-        """A slice, the slices that start in a longer period, or FIRST..LAST of either."""
-        ends = [end.strip().upper().replace(" ", "T") for end in str(span).split("..", 1)]
-        ends = [end if _PERIOD.fullmatch(end) else self.entry(end).name for end in ends]
-        first, last = ends[0], ends[-1]
-        if first[: len(last)] > last:
-            raise DriftvecError(f"the span {span} runs backwards. Write it as {last}..{first}")
-        found = [entry for name, entry in self.entries.items() if first <= name and name[: len(last)] <= last]
+    def span(self, span: Slice | None) -> list[SliceEntry]:
+        """The slices that start in a period, or in FIRST..LAST. None stands for the whole store."""
+        self.entry("latest")
+        if span is None:
+            return self.manifest.slices
+        ends = str(span).split("..", 1)
+        meanings = [readings(end) or [Period.named(self.entry(end).name)] for end in ends]
+        periods = [Period(own[0].first, own[-1].last) for own in product(*meanings)]
+        if all(period.first > period.last for period in periods):
+            raise DriftvecError(f"the span {span} runs backwards. Write it as {ends[-1]}..{ends[0]}")
+        found, *others = (
+            [entry for entry in self.manifest.slices if period.has_start_of(entry.name)] for period in periods
+        )
+        if any(other != found for other in others):
+            raise DriftvecError(
+                f"{span} may mean a decade or a century. Write its years, such as 1900..1909 or 1900..1999"
+            )
+        if found and len(ends) == 2:
+            self._note_cut_slice(str(span), periods[0], found[0])
         return found or [self.entry(span)]
 
-    def examples(self, name: str, row: int) -> list[str]:
-        """There are none if their file has been deleted, which a user may do at any time."""
-        if name not in self._examples:
-            try:
-                path = self.entries[name].examples_path
-                self._examples[name] = ArrayFile(self.path / path)
-            except DamagedError:
-                self._examples[name] = None
-        file = self._examples[name]
-        return stored_examples(file, row) if file else []
+    def _note_cut_slice(self, span: str, period: Period, first: SliceEntry) -> None:
+        place = self.manifest.slices.index(first)
+        if place:
+            earlier = self.manifest.slices[place - 1]
+            end = SliceLength.parse(self.manifest.settings.slice).after(earlier.start)
+            if moment(end).isoformat()[: len(period.first)] > period.first:
+                log.warning("Note: %s leaves out slice %s, which starts before it.", span, earlier.name)
+
+    # Their files.
 
     def snapshot(self, at: Slice) -> Snapshot:
         return self.load(self.entry(at))
 
     def load(self, entry: SliceEntry) -> Snapshot:
-        if entry in self._held:
-            return self._held[entry]
+        snapshot = self._cached(entry, entry)
+        assert isinstance(snapshot, Snapshot)
+        return snapshot
+
+    def concordance(self, entry: SliceEntry) -> StoredConcordance:
+        """The slice must have one."""
+        concordance = entry.concordance and self._cached(entry, entry.concordance)
+        assert isinstance(concordance, StoredConcordance)
+        return concordance
+
+    def snapshots(self, entries: list[SliceEntry]) -> Iterator[tuple[SliceEntry, Snapshot]]:
+        """Without those that have been deleted since the store was opened."""
+        for entry in entries:
+            with contextlib.suppress(DeletedError):
+                yield entry, self.load(entry)
+
+    def still_has(self, entry: SliceEntry) -> bool:
+        """Whether its snapshot can still be read. Retention may have deleted it meanwhile."""
+        return any(self.snapshots([entry]))
+
+    def examples(self, entry: SliceEntry, row: int) -> list[str]:
+        """Those that go with context sums. There are none if their file is gone: a user may delete it."""
+        try:
+            return stored_examples(ArrayFile(self.path / entry.examples_path), row)
+        except DamagedError:
+            return []
+
+    def _cached(self, entry: SliceEntry, file: FileEntry) -> _Opened:
+        if file in self._held:
+            return self._held[file]
         with self._lock:
             try:
-                snapshot = self._open.pop(entry, None) or Snapshot(entry.name, entry.open(self.path))
+                opened = self._open.pop(file) if file in self._open else self._opened(file)
             except DamagedError:
                 if entry in Manifest.read(self.path).slices:
                     raise
                 raise DeletedError(
                     f"slice {entry.name} has been deleted since the store was opened"
                 ) from None
-            self._open[entry] = snapshot
-            while len(self._open) > _OPEN_SNAPSHOTS:
+            self._open[file] = opened
+            while len(self._open) > _OPEN_FILES:
                 del self._open[next(iter(self._open))]
-            return snapshot
+            return opened
 
-    def snapshots(self) -> Iterator[Snapshot]:
-        for entry in self.manifest.slices:
-            try:
-                yield self.load(entry)
-            except DeletedError:
-                continue
+    def _opened(self, file: FileEntry) -> _Opened:
+        if isinstance(file, SliceEntry):
+            return Snapshot(file.name, file.open(self.path))
+        return StoredConcordance(file.open(self.path))
+
+    # Words.
 
     def row(self, snapshot: Snapshot, word: str) -> int | None:
         row = snapshot.row(word)
@@ -113,29 +170,47 @@ class Reader:
     def require(self, snapshot: Snapshot, word: str) -> int:
         row = self.row(snapshot, word)
         if row is None:
-            raise self._unknown(word, f"slice {snapshot.name}")
+            raise self.unknown(word, f"slice {snapshot.name}", snapshot)
         return row
 
-    def slices_with(self, *words: str) -> Iterator[tuple[Snapshot, list[int]]]:
-        never_seen, found_all = list(words), False
-        for snapshot in self.snapshots():
+    def spelling(self, word: str) -> str:
+        """How the store spells a word that any of its snapshots has, or of its concordances."""
+        for _, snapshot in self.snapshots(self.span(None)[::-1]):
+            if (row := self.row(snapshot, word)) is not None:
+                return snapshot.word(row)
+        term = self.tokenizer.term(word)
+        for entry in self.manifest.slices[::-1]:
+            if entry.concordance and self.concordance(entry).place_of(term) is not None:
+                return term
+        raise self.unknown(word, "any slice", self.snapshot("latest"))
+
+    def slices_with(
+        self, entries: list[SliceEntry], *words: str
+    ) -> Iterator[tuple[SliceEntry, Snapshot, list[int]]]:
+        """The slices whose snapshots have all the words, with their rows. It is an error if there is none."""
+        never_seen, has_found = list(words), False
+        for entry, snapshot in self.snapshots(entries):
             rows = {word: row for word in words if (row := self.row(snapshot, word)) is not None}
             never_seen = [word for word in never_seen if word not in rows]
             if rows.keys() == set(words):
-                found_all = True
-                yield snapshot, [rows[word] for word in words]
+                has_found = True
+                yield entry, snapshot, [rows[word] for word in words]
         if never_seen:
-            raise self._unknown(never_seen[0], "any slice")
-        if not found_all:
+            where = "any slice" if entries == self.manifest.slices else "any slice of that span"
+            raise self.unknown(never_seen[0], where, self.load(entries[-1]))
+        if not has_found:
             raise UnknownWordError(f"no slice has both {words[0]!r} and {words[-1]!r}")
 
-    def _unknown(self, word: str, where: str) -> UnknownWordError:
+    def unknown(self, word: str, where: str, snapshot: Snapshot) -> UnknownWordError:
+        """The error for a word that is not `where`, with the nearest spellings that a snapshot has."""
         if not self.tokenizer.is_term(word, self.manifest.settings.phrases):
             words = self.tokenizer.words(word)
             return UnknownWordError(
                 f"{word!r} is not one word: the store's tokenizer finds {words[:10]} in it"
             )
-        least = self.manifest.settings.min_count
+        near = snapshot.near_spellings(self.tokenizer.term(word))
+        suggestion = f"Did you mean {' or '.join(map(repr, near))}? " if near else ""
         return UnknownWordError(
-            f"{word!r} is not in {where}. A word appears once it has been seen {least} times (--min-count)"
+            f"{word!r} is not in {where}. {suggestion}"
+            f"A word appears once it has been seen {self.manifest.settings.min_count} times (--min-count)"
         )

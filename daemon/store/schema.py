@@ -30,6 +30,13 @@ class FileEntry(Struct, frozen=True, forbid_unknown_fields=True):
         return ArrayFile(store / self.path, self.checksum)
 
 
+class ConcordanceEntry(FileEntry, frozen=True):
+    """A slice's concordance."""
+
+    passages: int
+    tokens: int  # in those passages
+
+
 class SliceEntry(FileEntry, frozen=True):
     """A slice. `path` and `checksum` are those of its snapshot."""
 
@@ -39,10 +46,11 @@ class SliceEntry(FileEntry, frozen=True):
     documents: int
     tokens: int
     words: int  # in the snapshot
+    concordance: ConcordanceEntry | None = None
 
     def files(self) -> list[FileEntry]:
         """The slice's files that the manifest lists."""
-        return [self]
+        return [self, self.concordance] if self.concordance else [self]
 
     @property
     def examples_path(self) -> str:
@@ -63,11 +71,23 @@ class Counters(Struct):
     rejected_by_reason: dict[str, int] = field(default_factory=dict)
 
 
+class RecordFields(Struct, frozen=True):
+    """The options of these names, as they were last given. A run that leaves one out goes on with it."""
+
+    id_field: str = ""
+    unit_field: str = ""
+    keep_field: tuple[str, ...] = ()
+
+
+NO_FIELDS = RecordFields()
+
+
 class Manifest(Struct):
     """The one file that says what a store holds. Its lists of files have the oldest first."""
 
     settings: Settings
     watch: list[str] = field(default_factory=list)
+    record_fields: RecordFields = NO_FIELDS
     counters: Counters = field(default_factory=Counters)
     slices: list[SliceEntry] = field(default_factory=list)
     checkpoints: list[FileEntry] = field(default_factory=list)

@@ -16,6 +16,7 @@ from .arrayfile import ArrayFile, Arrays
 # `neighbours` looks among this many words, for this many rows at a time.
 _MOST_USED_WORDS = 10_000
 _ROWS_AT_ONCE = 500
+_SHORT_WORD = 4  # characters
 
 
 def snapshot_arrays(
@@ -78,6 +79,10 @@ class Snapshot:
     def words(self) -> list[str]:
         return self._spellings.decode().split("\n")[1:-1]
 
+    def spaced_words(self) -> bytes:
+        """The words in UTF-8, each followed by a space."""
+        return self._spellings[1:].replace(b"\n", b" ")
+
     def word(self, row: int) -> str:
         return self._spellings[self._newlines[row] + 1 : self._newlines[row + 1]].decode()
 
@@ -87,6 +92,14 @@ class Snapshot:
         if offset < 0 or "\n" in word:
             return None
         return int(self._newlines.searchsorted(offset))
+
+    def near_spellings(self, word: str) -> list[str]:
+        """Up to three words that a slip or two would turn into this one, the nearest first."""
+        from rapidfuzz import distance, process
+
+        slips = 1 if len(word) <= _SHORT_WORD else 2
+        found = process.extract(word, self.words(), scorer=distance.OSA.distance, score_cutoff=slips, limit=3)
+        return [near for near, _, _ in found]
 
     def rows_of(self, words: list[str]) -> np.ndarray:
         """int64 (words,), with -1 for a word that is not here."""

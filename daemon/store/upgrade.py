@@ -21,11 +21,16 @@ SETTINGS_ADDED_IN_2: Stored = {
     "elision": False,
     "turkish_case": False,
     "strip_vowel_marks": False,
+    "concordance_tokens": 4_000_000,
+    # The old slices have only sums, so the new ones need them too, or the two could not be compared.
+    "context_sums": True,
 }
-MANIFEST_FIELDS_ADDED_IN_2: Stored = {}
-SLICE_FIELDS_ADDED_IN_2: Stored = {}
+MANIFEST_FIELDS_ADDED_IN_2: Stored = {"record_fields": {"id_field": "", "unit_field": "", "keep_field": []}}
+SLICE_FIELDS_ADDED_IN_2: Stored = {"concordance": None}
 COUNTERS_ADDED_IN_2: Stored = {}
 PROGRESS_FIELDS_ADDED_IN_2: Stored = {}
+# An actor that is given an empty state stays as it started.
+CHECKPOINT_PARTS_ADDED_IN_2: Stored = {"concordance": {}}
 
 
 def manifest(stored: Stored, version: int) -> Stored:
@@ -42,3 +47,10 @@ def progress(stored: Stored, version: int) -> Stored:
         stored = stored | PROGRESS_FIELDS_ADDED_IN_2
         stored["counters"] = stored["counters"] | COUNTERS_ADDED_IN_2
     return stored
+
+
+def checkpoint_parts(states: Stored, version: int) -> Stored:
+    """states: the actors' arrays, by the name of the part."""
+    if version < 2:
+        states = states | CHECKPOINT_PARTS_ADDED_IN_2
+    return states

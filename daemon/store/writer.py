@@ -17,13 +17,13 @@ from msgspec.structs import replace
 from ...actors.shared.messages import State
 from ...actors.shared.settings import Settings
 from ..errors import DamagedError
-from . import journal
+from . import journal, upgrade
 from .arrayfile import Arrays, Encoded
 from .claim import claimed
 from .durable import sync_folder, write_synced
 from .layout import CHECKPOINTS, KINDS, MANIFEST, SCRATCH, FileKind
 from .rejects import add_rejects
-from .schema import FileEntry, Manifest, Progress, SliceEntry
+from .schema import NO_FIELDS, FileEntry, Manifest, Progress, RecordFields, SliceEntry
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,9 @@ class StoreWriter:
         """The manifest on disk, or None if there is no store yet."""
         return Manifest.read(self.path) if (self.path / MANIFEST).exists() else None
 
-    def begin(self, stored: Manifest | None, settings: Settings, watch: list[str]) -> None:
+    def begin(
+        self, stored: Manifest | None, settings: Settings, watch: list[str], fields: RecordFields = NO_FIELDS
+    ) -> None:
         """Carry on from `stored`. If that is None, replace whatever store is here with an empty one.
 
         A manifest that would say the same is not written again. So a store of an older format version stays
@@ -73,9 +75,9 @@ class StoreWriter:
         """
         if stored is None:
             shutil.rmtree(self.path / journal.FOLDER, ignore_errors=True)
-            self._publish(Manifest(settings, watch))
+            self._publish(Manifest(settings, watch, fields))
         else:
-            self.manifest = replace(stored, watch=watch)
+            self.manifest = replace(stored, watch=watch, record_fields=fields)
             if self.manifest != self.stored():
                 self._publish(self.manifest)
         self._delete_unlisted_files()
@@ -107,7 +109,7 @@ class StoreWriter:
         for name, array in file.arrays().items():
             part, key = name.split("/", 1)
             states[part][key] = array
-        return Checkpoint(Progress.of(file), dict(states))
+        return Checkpoint(Progress.of(file), upgrade.checkpoint_parts(dict(states), file.version))
 
     def oldest_positions(self) -> dict[str, Any]:
         """The sources' positions in the oldest checkpoint, which is as far back as a recovery can go."""

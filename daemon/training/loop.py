@@ -100,7 +100,7 @@ class RoundLoop:
         if ends_mini_batch:
             progress.batch_size = 0
         factor = self._pace.schedule.factor(progress.size, batch.size)
-        refs = self._pipeline.learn(progress.rounds, batch.texts, ends_mini_batch, factor)
+        refs = self._pipeline.learn(progress.rounds, batch.texts, batch.origins, ends_mini_batch, factor)
         progress.size += batch.size
         progress.rounds += 1
         self._agenda.add_round(refs, lambda _: self._status.learned(documents))

@@ -18,6 +18,7 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from ...actors.concordance import Concordance
 from ...actors.drift import basis
 from ...actors.graph import Graph
 from ...actors.ingest import Ingest
@@ -25,6 +26,7 @@ from ...actors.learner import Learner
 from ...actors.sampler import Sampler
 from ...actors.shard import Shard
 from ...actors.shared.messages import INPUT, OUTPUT, State, Texts
+from ...actors.shared.origin import Origin, Origins
 from ...actors.shared.settings import Settings
 from ...actors.tree import Tree
 from ...actors.usage import Usage
@@ -44,8 +46,8 @@ class Layout:
     learners: int
     samplers: int
     shards: int
-    usages: int  # with 0, snapshots have no statistics for the drift test, and no examples
-    singles: int  # the actors of which there is one at most: ingest, graph and tree
+    usages: int  # with 0, snapshots have no context sums
+    singles: int  # the actors of which there is one at most: ingest, graph, tree and concordance
 
     @classmethod
     def of(cls, settings: Settings, learners: int, cluster_cores: int = 0) -> "Layout":
@@ -53,7 +55,8 @@ class Layout:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         learners = min(learners or cluster_cores or cores, settings.groups)
         half = max(1, learners // 2)
-        return cls(learners, samplers=half, shards=half, usages=half, singles=len(_singles(settings, [])))
+        usages = half if settings.has_sums else 0
+        return cls(learners, samplers=half, shards=half, usages=usages, singles=len(_singles(settings, [])))
 
     @property
     def actors(self) -> int:
@@ -76,6 +79,8 @@ def _singles(settings: Settings, watch: list[str]) -> dict[str, tuple[type, tupl
         singles["graph"] = Graph, (settings,)
     if settings.objective == "hs":
         singles["tree"] = Tree, (settings, time.process_time)
+    if settings.examples:
+        singles["concordance"] = Concordance, (settings, watch)
     return singles
 
 
@@ -128,6 +133,7 @@ class Pipeline:
         self._ingest = self._singles["ingest"]
         self._graph = self._singles.get("graph")
         self._tree = self._singles.get("tree")
+        self._concordance = self._singles.get("concordance")
         self._samplers = [self._start("sampler", Sampler, n, settings) for n in range(layout.samplers)]
         self._shards = [
             self._start("shard", Shard, n + 1, settings, self._groups[n :: layout.shards])
@@ -171,12 +177,16 @@ class Pipeline:
 
     # Learning. A round has ended when the references that it returned are ready.
 
-    def learn(self, number: int, texts: list[bytes], ends_mini_batch: bool, factor: float = 1) -> list[Ref]:
+    def learn(
+        self, number: int, texts: list[bytes], origins: list[Origin], ends_mini_batch: bool, factor: float = 1
+    ) -> list[Ref]:
         """The first pass over the text of round `number`, at `factor` times the rate."""
         sampler = self._sampler(number)
         chunk = sampler.tokenize.remote(Texts.of(texts))
         round_ = self._ingest.admit.remote(number, chunk)
         counted = [usage.count.remote(chunk, round_) for usage in self._usages]
+        if self._concordance is not None:
+            counted.append(self._concordance.add.remote(chunk, round_, Origins.of(origins)))
         replay = None
         if self._graph is not None:
             replay = self._graph.advance.remote(round_, sampler.count_edges.remote(round_), ends_mini_batch)
@@ -257,6 +267,14 @@ class Pipeline:
     def heartbeat(self) -> Ref:
         """The open slice's heartbeat graph. It needs the graph actor."""
         return self._singles["graph"].heartbeat.remote()
+
+    def concordance(self) -> Ref:
+        """The arrays of the open slice's concordance. It needs the concordance actor."""
+        return self._singles["concordance"].arrays.remote()
+
+    def concordance_tokens_seen(self) -> Ref:
+        """How many of the open slice's tokens the concordance actor has been shown."""
+        return self._singles["concordance"].tokens_seen.remote()
 
     def tokens(self) -> Ref:
         """A pair: the tokens counted in all, and those in the open slice."""

@@ -67,7 +67,8 @@ def _run(
     # 1. Check the settings against the store.
     given_settings, options = checking.split(given)
     store = stack.enter_context(StoreWriter(path, _retention(options)))
-    start = StartingPoint(store, given_settings, options, is_watch_given="watch" in given)
+    start = StartingPoint(store, given_settings, options, given)
+    options = start.options
 
     # Ray takes seconds to import and start. A long read hides that, and a run with no news is spared it.
     @functools.cache

@@ -43,6 +43,8 @@ def _object_store_bytes(settings: Settings, layout: Layout) -> int:
     state_bytes = settings.max_vocab * (8 * settings.dim + 1500)
     round_bytes = settings.round_tokens * (settings.window + 1) * (12 + settings.negatives // 4)
     buffer_bytes = 4 * settings.buffer_tokens
+    if settings.examples:
+        state_bytes += 10 * settings.concordance_tokens
     return (256 << 20) + 3 * state_bytes + 2 * layout.rounds_in_flight * round_bytes + buffer_bytes
 
 

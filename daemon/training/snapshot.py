@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from ...actors.drift.heartbeat import heartbeat_arrays
 from ...actors.drift.statistics import example_arrays, usage_arrays
-from ...actors.shared.messages import Lexicon
+from ...actors.evidence.stored import StoredConcordance
+from ...actors.shared.messages import Lexicon, State
 from ...actors.shared.settings import Settings
 from ...actors.shared.vectors import stretches
 from ..slices import SliceLength
 from ..store.arrayfile import Arrays
-from ..store.layout import SNAPSHOTS
-from ..store.schema import Progress, SliceEntry
+from ..store.layout import CONCORDANCES, SNAPSHOTS
+from ..store.schema import ConcordanceEntry, Progress, SliceEntry
 from ..store.snapshot import snapshot_arrays
 from ..store.writer import StoreWriter
 from .agenda import Agenda, Answers, Call
@@ -38,6 +39,8 @@ class Snapshots:
             calls[f"usage/{group}"] = functools.partial(pipeline.usage_summary, group)
         if settings.graph:
             calls["heartbeat"] = pipeline.heartbeat
+        if settings.examples:
+            calls |= {"concordance": pipeline.concordance, "tokens_seen": pipeline.concordance_tokens_seen}
 
         def write(answers: Answers) -> None:
             # 2. Leave a closed slice as readers have seen it. It is learned again only after a fall back to
@@ -58,8 +61,13 @@ class Snapshots:
 
             snapshot = store.write_slice_file(SNAPSHOTS, name, arrays())
 
-            # 4. Describe the slice for the next manifest.
+            # 4. Write the concordance, unless it lacks the start of the slice, which an older format learned.
             _, tokens = answers["tokens"]
+            concordance = None
+            if settings.examples and answers["tokens_seen"] == tokens:
+                concordance = _write_concordance(store, name, answers["concordance"])
+
+            # 5. Describe the slice for the next manifest.
             entry = SliceEntry(
                 path=snapshot.path,
                 checksum=snapshot.checksum,
@@ -69,14 +77,23 @@ class Snapshots:
                 documents=documents,
                 tokens=tokens,
                 words=len(lexicon.rows),
+                concordance=concordance,
             )
             store.add_slice(entry)
 
-            # 5. Write the examples, which are named after the snapshot.
+            # 6. Write the examples that go with context sums. Their file is named after the snapshot.
             if summaries and settings.examples:
                 store.write_examples(entry, example_arrays(lexicon, summaries))
 
         self.agenda.fetch(calls, write)
+
+
+def _write_concordance(store: StoreWriter, slice_name: str, arrays: State) -> ConcordanceEntry:
+    file, concordance = (
+        store.write_slice_file(CONCORDANCES, slice_name, arrays.items()),
+        StoredConcordance(arrays),
+    )
+    return ConcordanceEntry(file.path, file.checksum, len(concordance), len(concordance.tokens))
 
 
 def vector_calls(pipeline: Pipeline) -> dict[str, Call]:

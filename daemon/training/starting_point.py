@@ -1,9 +1,11 @@
 """What a run starts from: an old store, a file of vectors, or nothing."""
 
+import dataclasses
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ...actors.shared.messages import State
 from ...actors.shared.settings import Settings
@@ -12,6 +14,7 @@ from ..config.options import Options
 from ..errors import DriftvecError
 from ..exchange import word2vec
 from ..store.layout import GIVEN
+from ..store.schema import NO_FIELDS, RecordFields
 from ..store.writer import StoreWriter
 
 
@@ -19,8 +22,9 @@ class StartingPoint:
     """Making one checks what the user gave against the store, and changes nothing. `begin` writes it."""
 
     def __init__(
-        self, store: StoreWriter, given_settings: dict[str, Any], options: Options, is_watch_given: bool
+        self, store: StoreWriter, given_settings: dict[str, Any], options: Options, given: Collection[str]
     ) -> None:
+        """given: the names of the options that the user gave. For some others the store has a value."""
         self._store = store
         self._stored = stored = None if options.overwrite else store.stored()
         self.progress = store.last_checkpoint(stored).progress
@@ -35,14 +39,19 @@ class StartingPoint:
         else:
             self.settings = self._settle(given_settings)
 
-        if stored and not is_watch_given:
+        if stored and "watch" not in given:
             self._watch = stored.watch
         else:
             self._watch = checking.watched_words(options.watch, self.settings)
 
+        fields = asdict(stored.record_fields if stored else NO_FIELDS)
+        fields |= {name: getattr(options, name) for name in fields if name in given}
+        self._fields = RecordFields(**fields)
+        self.options = dataclasses.replace(options, **fields)  # with the fields that the store remembers
+
     def begin(self) -> None:
         """Make the store ready to learn into. With --overwrite, this is what erases the old one."""
-        self._store.begin(self._stored, self.settings, self._watch)
+        self._store.begin(self._stored, self.settings, self._watch, self._fields)
         if self._vectors:
             progress = replace(self.progress, started_from=self._vectors_file.name)
             self._store.write_checkpoint(progress, [(GIVEN, self._vectors)])

@@ -1,0 +1,190 @@
+"""The concordance actor: it keeps the open slice's passages, or a sample of them if they are too many.
+
+The sample is drawn by priority (Duffield, Lund and Thorup 2007). A passage's *priority* is a random number
+from 0 to 1, divided by its *importance*, which is greater if it has a rare or a watched word. The passages of
+the lowest priorities are kept, for as long as they fit the budget. The priority of the first one that does
+not fit is the *threshold*. None of this depends on when the sample is thinned, so a checkpoint does not
+alter it.
+"""
+
+import functools
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kernels.passages import mark_repeats
+from ..kernels.words import STORED, word_keys
+from .evidence.merging import joined, renumbered, taken
+from .evidence.stored import FACTS, NO_UNIT, Kept, StoredConcordance, concordance_arrays, packed_fields
+from .shared.messages import Chunk, Passages, Round, State, Stream, Texts, stream_key
+from .shared.origin import Origins
+from .shared.settings import Settings
+from .text.words import Words
+
+# A word is rare below this count. Its passages' importance is the square root of how many times rarer it is.
+_RARE_COUNT = 500
+_WATCHED_IMPORTANCE = 100
+# A passage takes from the budget its tokens, or its bytes divided by this if that is more.
+_BYTES_PER_TOKEN = 10
+# One passage that takes more than this share, such as a book without spaces, would push out too many others.
+_GREATEST_SHARE = 0.25
+# The sample is thinned at each snapshot, and whenever it has outgrown the budget by this factor.
+_SLACK = 1.5
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """Passages, with what decides whether they stay."""
+
+    kept: Kept
+    priorities: np.ndarray  # float64 (passages,)
+    importances: np.ndarray  # float32 (passages,)
+
+    @functools.cached_property
+    def sizes(self) -> np.ndarray:
+        """int64 (passages,): what each takes from the budget."""
+        kept = self.kept
+        lengths = np.diff(kept.texts.bounds + kept.ids.bounds + kept.fields.bounds)
+        return np.maximum(np.diff(kept.bounds), lengths // _BYTES_PER_TOKEN)
+
+    def where(self, is_wanted: np.ndarray) -> "_Candidates":
+        return _Candidates(
+            taken(self.kept, is_wanted), self.priorities[is_wanted], self.importances[is_wanted]
+        )
+
+
+class Concordance:
+    def __init__(self, settings: Settings, watch: Collection[str] = ()) -> None:
+        self._settings, self._watch = settings, Words.of(watch)
+        self.close_slice()
+
+    def close_slice(self) -> None:
+        no_texts = Texts.of([])
+        tokens, capitals, facts = np.zeros(0, np.int32), np.zeros(0, bool), np.zeros(0, FACTS)
+        nothing = Kept(b"", tokens, capitals, no_texts.bounds, facts, no_texts, no_texts, no_texts)
+        self._parts = [_Candidates(nothing, np.zeros(0), np.zeros(0, np.float32))]
+        self._threshold = np.inf
+        self._documents_seen = self._tokens_seen = 0
+        self._arrays: State | None = None  # kept between a checkpoint and its snapshot
+
+    def add(self, chunk: Chunk, round_: Round, origins: Origins) -> None:
+        passages = chunk.passages
+        assert passages is not None
+        importances = self._importances(chunk, passages, round_)
+        random = np.random.default_rng(stream_key(self._settings.seed, round_.number, Stream.CONCORDANCE))
+        priorities = random.random(len(importances)) / importances
+        new = _Candidates(self._kept(chunk, passages, origins), priorities, importances)
+
+        budget = self._settings.concordance_tokens
+        is_usable = (np.diff(passages.bounds) > 0) & (new.sizes <= _GREATEST_SHARE * budget)
+        self._parts.append(new.where(is_usable & (priorities < self._threshold)))
+        self._tokens_seen += len(chunk.tokens)
+        self._arrays = None
+        if sum(part.sizes.sum() for part in self._parts) > _SLACK * budget:
+            self._thin()
+
+    def _importances(self, chunk: Chunk, passages: Passages, round_: Round) -> np.ndarray:
+        """float32 (passages,): that of each passage's most important word."""
+        # A word below --min-count is more often a slip or an id than one that anybody will ask about.
+        counts = np.where(round_.counts < self._settings.min_count, _RARE_COUNT, round_.counts)
+        of_row = np.sqrt(np.maximum(_RARE_COUNT / counts, 1), dtype=np.float32)
+        # The last item is for row -1, which stands for a word outside the vocabulary.
+        of_token = np.append(of_row, np.float32(1)).take(round_.ids)
+        if len(self._watch):
+            watched = Words.spelled(chunk.words.encode()).among(self._watch)
+            of_token[np.isin(chunk.tokens, watched)] = _WATCHED_IMPORTANCE
+        # The item after the last token is for a last passage that has none.
+        return np.maximum.reduceat(np.append(of_token, np.float32(1)), passages.bounds[:-1])
+
+    def _kept(self, chunk: Chunk, passages: Passages, origins: Origins) -> Kept:
+        """All the round's passages, each with what is known of its document."""
+        facts = np.empty(len(origins.times), FACTS)
+        facts["time"] = origins.times
+        opens_document = ~origins.is_continuation
+        facts["document"] = self._documents_seen + opens_document.cumsum() - 1
+        self._documents_seen += int(opens_document.sum())
+        names = [unit or file for unit, file in zip(origins.units, origins.files, strict=True)]
+        keys = {name: _unit_key(name) for name in set(names)}
+        facts["unit"] = [keys[name] for name in names]
+        facts["is_of_file"] = (facts["unit"] != NO_UNIT) & np.array(
+            [not unit for unit in origins.units], bool
+        )
+
+        documents = passages.documents.tolist()
+        ids, fields = list(map(str.encode, origins.ids)), list(map(packed_fields, origins.fields))
+        # What came through Ray's object store is copied, or it would hold on to its room there.
+        return Kept(
+            words=chunk.words.encode(),
+            tokens=chunk.tokens.copy(),
+            capitals=passages.capitals.copy(),
+            bounds=passages.bounds.copy(),
+            facts=facts[passages.documents],
+            texts=Texts(passages.texts.utf8.copy(), passages.texts.bounds.copy()),
+            ids=Texts.of([ids[document] for document in documents]),
+            fields=Texts.of([fields[document] for document in documents]),
+        )
+
+    def _thin(self) -> None:
+        """Make one part of them all, within the budget."""
+        priorities = np.concatenate([part.priorities for part in self._parts])
+        sizes = np.concatenate([part.sizes for part in self._parts])
+        order = np.argsort(priorities, kind="stable")
+        fitting = sizes[order].cumsum().searchsorted(self._settings.concordance_tokens, side="right")
+        if fitting < len(order):
+            self._threshold = float(priorities[order[fitting]])
+        parts = [part.where(part.priorities < self._threshold) for part in self._parts]
+        whole = _Candidates(
+            renumbered(joined([part.kept for part in parts])),
+            np.concatenate([part.priorities for part in parts]),
+            np.concatenate([part.importances for part in parts]),
+        )
+        self._parts = [whole]
+
+    def arrays(self) -> State:
+        """The open slice's concordance, as its file holds it."""
+        if self._arrays is None:
+            self._thin()
+            [sample] = self._parts
+            chances = np.minimum(self._threshold * sample.importances, 1)
+            self._arrays = concordance_arrays(sample.kept, chances, _repeats(sample.kept))
+        return self._arrays
+
+    def tokens_seen(self) -> int:
+        """In the open slice. They are fewer than it has if it was begun in a store of format version 1."""
+        return self._tokens_seen
+
+    def state(self) -> State:
+        arrays = self.arrays()
+        [sample] = self._parts
+        return arrays | {
+            "priorities": sample.priorities,
+            "importances": sample.importances,
+            "threshold": np.array([self._threshold]),
+            "seen": np.array([self._documents_seen, self._tokens_seen]),
+        }
+
+    def restore(self, state: State) -> None:
+        """The state is empty if it comes from a store of format version 1."""
+        if not state:
+            return
+        state = {name: array.copy() for name, array in state.items()}
+        self._parts = [
+            _Candidates(StoredConcordance(state).kept(), state["priorities"], state["importances"])
+        ]
+        self._threshold = float(state["threshold"][0])
+        self._documents_seen, self._tokens_seen = state["seen"].tolist()
+        self._arrays = None
+
+
+def _unit_key(name: str) -> int:
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest()) if name else NO_UNIT
+
+
+def _repeats(kept: Kept) -> np.ndarray:
+    """bool (passages,). Words that start with a digit count as one, since templates have running numbers."""
+    spellings = np.frombuffer(kept.words, np.uint8)
+    keys, starts = word_keys(spellings, kept.words.count(b" "), STORED)
+    keys[np.isin(spellings[starts[:-1]], list(b"0123456789"))] = 1
+    return mark_repeats(kept.tokens, kept.bounds, keys)

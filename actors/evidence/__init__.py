@@ -1,0 +1,1 @@
+"""What the concordance keeps, in memory and in its file."""

@@ -1,0 +1,62 @@
+"""Joining kept passages, and taking some of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...kernels.passages import renumber
+from ..shared.messages import Texts
+from ..shared.runs import joined_bounds, take_runs
+from ..text.words import Words
+from .stored import Kept
+
+
+def joined(parts: Sequence[Kept]) -> Kept:
+    """The passages of one or more parts, in turn."""
+    words, tokens = Words.spelled(parts[0].words), [parts[0].tokens]
+    for part in parts[1:]:
+        own = Words.spelled(part.words)
+        places = words.find(own)
+        new = np.flatnonzero(places < 0)
+        places[new] = len(words) + np.arange(len(new))
+        words += own.take(new)
+        tokens.append(places.astype(np.int32).take(part.tokens))
+    return Kept(
+        words=words.spellings.tobytes(),
+        tokens=np.concatenate(tokens),
+        capitals=np.concatenate([part.capitals for part in parts]),
+        bounds=joined_bounds([part.bounds for part in parts]),
+        facts=np.concatenate([part.facts for part in parts]),
+        texts=_joined_texts([part.texts for part in parts]),
+        ids=_joined_texts([part.ids for part in parts]),
+        fields=_joined_texts([part.fields for part in parts]),
+    )
+
+
+def _joined_texts(parts: Sequence[Texts]) -> Texts:
+    return Texts(
+        np.concatenate([part.utf8 for part in parts]), joined_bounds([part.bounds for part in parts])
+    )
+
+
+def taken(kept: Kept, is_wanted: np.ndarray) -> Kept:
+    """The passages for which `is_wanted`, bool (passages,), is true. Words that they lack stay listed."""
+    if is_wanted.all():
+        return kept
+    tokens, bounds = take_runs(kept.tokens, kept.bounds, is_wanted)
+    capitals, _ = take_runs(kept.capitals, kept.bounds, is_wanted)
+    texts, ids, fields = (
+        Texts(*take_runs(own.utf8, own.bounds, is_wanted)) for own in (kept.texts, kept.ids, kept.fields)
+    )
+    return Kept(kept.words, tokens, capitals, bounds, kept.facts[is_wanted], texts, ids, fields)
+
+
+def renumbered(kept: Kept) -> Kept:
+    """With only the words that occur, in the order in which they first do.
+
+    The result depends on the passages alone, and not on the steps in which they were joined and taken.
+    """
+    words = Words.spelled(kept.words)
+    tokens, old_places = renumber(kept.tokens, len(words))
+    return replace(kept, words=words.take(old_places).spellings.tobytes(), tokens=tokens)

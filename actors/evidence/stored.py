@@ -1,0 +1,158 @@
+"""The format of a slice's concordance. docs/store.md lists its arrays.
+
+This is the only file that knows their names and types. Readers of a store use it too, so it must import
+neither numba nor Ray.
+"""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from ..shared.messages import NamedArrays, State, Texts
+from ..shared.runs import bounds_of
+from .packed_texts import PackedTexts, packed
+
+# A document's kept fields: a name and a value for each, and for each item of a list.
+Fields = Sequence[tuple[str, str]]
+
+# What is known of each passage, apart from its texts and tokens.
+FACTS = np.dtype(
+    [
+        ("time", "<i8"),  # its document's date, in seconds since 1970
+        ("document", "<i8"),  # how many documents of the slice came before that
+        ("unit", "<u8"),  # a hash of its --unit-field or its plain-text file, or `NO_UNIT`
+        ("is_of_file", "?"),  # whether `unit` is that of a file
+    ]
+)
+NO_UNIT = 0
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Passages in the order in which they were read."""
+
+    words: bytes  # the distinct words in UTF-8, each followed by a space
+    tokens: np.ndarray  # int32 (tokens,), places in `words`
+    capitals: np.ndarray  # bool (tokens,): it was written with a capital, although it opens no sentence
+    bounds: np.ndarray  # int64 (passages + 1,), of `tokens`
+    facts: np.ndarray  # `FACTS` (passages,)
+    texts: Texts  # the passages as they were written
+    ids: Texts  # their documents' ids
+    fields: Texts  # their documents' fields, from `packed_fields`
+
+
+def packed_fields(fields: Fields) -> bytes:
+    """Nothing if there are none."""
+    return msgspec.msgpack.encode(fields) if fields else b""
+
+
+def _unpacked_fields(packed_form: bytes) -> Fields:
+    return msgspec.msgpack.decode(packed_form, type=tuple[tuple[str, str], ...]) if packed_form else ()
+
+
+def concordance_arrays(kept: Kept, chances: np.ndarray, is_repeat: np.ndarray) -> State:
+    """The arrays of a concordance's file. `StoredConcordance` describes the last two arguments."""
+    token_type = np.uint16 if kept.words.count(b" ") <= 1 << 16 else np.int32
+    return {
+        "words": np.frombuffer(b" " + kept.words, np.uint8),
+        "tokens": kept.tokens.astype(token_type),
+        "capitals": np.packbits(kept.capitals),
+        "lengths": np.diff(kept.bounds).astype(np.uint32),
+        **{name: np.ascontiguousarray(kept.facts[name]) for name in FACTS.names or ()},
+        "chance": chances.astype(np.float32),
+        "is_repeat": is_repeat,
+        **packed("text", kept.texts),
+        **packed("id", kept.ids),
+        **packed("fields", kept.fields),
+    }
+
+
+class StoredConcordance:
+    """Reads what `concordance_arrays` wrote. An array is fetched from the file only when it is asked for."""
+
+    def __init__(self, arrays: NamedArrays) -> None:
+        self._arrays = arrays
+
+    def __len__(self) -> int:
+        return len(self._arrays["lengths"])
+
+    @property
+    def tokens(self) -> np.ndarray:
+        """Integers (tokens,): the words of all the passages, as places in `spaced_words()`."""
+        return self._arrays["tokens"]
+
+    @functools.cached_property
+    def bounds(self) -> np.ndarray:
+        """int64 (passages + 1,), of `tokens`."""
+        return bounds_of(self._arrays["lengths"])
+
+    @property
+    def chances(self) -> np.ndarray:
+        """float32 (passages,): the chance that each had of being kept. It is 1 in a slice within budget."""
+        return self._arrays["chance"]
+
+    @property
+    def is_repeat(self) -> np.ndarray:
+        """bool (passages,): it copies an earlier passage of the slice, or is from the same template."""
+        return self._arrays["is_repeat"]
+
+    def fact(self, name: str) -> np.ndarray:
+        """One of `FACTS`, for every passage."""
+        return self._arrays[name]
+
+    def capitals(self) -> np.ndarray:
+        """As in `Kept`."""
+        return np.unpackbits(self._arrays["capitals"], count=len(self.tokens)).view(bool)
+
+    def spaced_words(self) -> bytes:
+        """The distinct words in UTF-8, each followed by a space."""
+        return self._arrays["words"][1:].tobytes()
+
+    def place_of(self, word: str) -> int | None:
+        spellings = self._arrays["words"].tobytes()
+        at = spellings.find(f" {word} ".encode(errors="surrogatepass"))
+        return spellings.count(b" ", 0, at) if at >= 0 and " " not in word else None
+
+    def passages_with(self, word: str) -> np.ndarray:
+        """int64: the places of the passages that have the word, in order."""
+        place = self.place_of(word)
+        if place is None:
+            return np.zeros(0, np.int64)
+        passages = self.bounds.searchsorted(np.flatnonzero(self.tokens == place), side="right") - 1
+        return passages[np.diff(passages, prepend=-1) > 0]
+
+    def text(self, passage: int) -> str:
+        return PackedTexts("text", self._arrays)[passage].decode()
+
+    def id(self, passage: int) -> str:
+        return PackedTexts("id", self._arrays)[passage].decode()
+
+    def fields(self, passage: int) -> Fields:
+        return _unpacked_fields(PackedTexts("fields", self._arrays)[passage])
+
+    @functools.cached_property
+    def distinct_fields(self) -> tuple[list[Fields], np.ndarray]:
+        """Each set of fields that some passage has, and int64 (passages,): which of them each has."""
+        places: dict[bytes, int] = {}
+        packed_forms = PackedTexts("fields", self._arrays).unpacked()
+        which = np.array([places.setdefault(form, len(places)) for form in packed_forms], np.int64)
+        return list(map(_unpacked_fields, places)), which
+
+    def kept(self) -> Kept:
+        """All of it, as it was given to `concordance_arrays`."""
+        facts = np.empty(len(self), FACTS)
+        for name in FACTS.names or ():
+            facts[name] = self.fact(name)
+        return Kept(
+            words=self.spaced_words(),
+            tokens=self.tokens.astype(np.int32),
+            capitals=self.capitals(),
+            bounds=self.bounds,
+            facts=facts,
+            texts=PackedTexts("text", self._arrays).unpacked(),
+            ids=PackedTexts("id", self._arrays).unpacked(),
+            fields=PackedTexts("fields", self._arrays).unpacked(),
+        )

@@ -1,0 +1,27 @@
+"""The kinds of change, and those that a word's spelling alone decides."""
+
+import regex
+
+SENSE = "sense"  # spread over many contexts
+PHRASE = "phrase"  # carried by one fixed phrase
+NAME = "name"  # of a word that is mostly written with a capital on at least one side
+NUMERAL = "numeral"
+FRAGMENT = "fragment"  # a letter, or a part of a word that the text has broken up
+UNKNOWN = "unknown"  # the weaker test cannot tell
+KINDS = (SENSE, PHRASE, NAME, NUMERAL, FRAGMENT, UNKNOWN)
+# What a list leaves out unless it is asked for.
+NO_WORDS = (NUMERAL, FRAGMENT)
+
+_NUMERAL = regex.compile(r"\W*\d[\W\d_]*\p{L}{0,2}")
+# Scripts without capitals often have whole words of one character.
+_LETTER = regex.compile(r"\p{Cased_Letter}\p{M}*|[\p{P}\p{Sm}\p{Sc}\p{Sk}]+")
+
+
+def kind_of_spelling(word: str) -> str | None:
+    """
+    >>> [kind_of_spelling(word) for word in ("1990s", "3.50", "4chan", "t", "--", "水", "tea")]
+    ['numeral', 'numeral', None, 'fragment', 'fragment', None, None]
+    """
+    if _NUMERAL.fullmatch(word):
+        return NUMERAL
+    return FRAGMENT if _LETTER.fullmatch(word) else None

@@ -1,0 +1,42 @@
+"""A run of slices, for the questions that follow some words through it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ....actors.text.words import Words
+from ...store.reader import Reader
+from ...store.schema import SliceEntry
+from ..cohorts import Cohort, check_fields
+from .slice_text import SliceText
+from .space import Space
+from .units import FEW_FILES_NOTE, are_files_too_few
+from .uses import Gatherer, Uses
+
+# A word's uses are sampled down to about so many in all, but never below the least in a slice.
+_MOST_USES, _LEAST_IN_SLICE = 8000, 30
+
+
+class Series:
+    def __init__(
+        self, reader: Reader, entries: list[SliceEntry], words: Sequence[str], where: Sequence[str] = ()
+    ) -> None:
+        """words: all that will be asked about, each once, as the store spells them."""
+        self.reader, self.entries, self._cohort = reader, entries, Cohort(where)
+        check_fields(reader, entries, self._cohort)
+        self.space = Space(reader.snapshot("latest"), [Words.of(words)])
+        self._cuts_files = are_files_too_few(map(reader.concordance, entries), sides=2)
+        self.notes = [FEW_FILES_NOTE] if self._cuts_files else []
+
+    def texts(self) -> Iterator[SliceText]:
+        for entry in self.entries:
+            concordance = self.reader.concordance(entry)
+            weights = self._cohort.passages(concordance).astype(np.float32)
+            yield SliceText(entry, concordance, self.space, weights, self._cuts_files)
+
+    def uses(self, words: Sequence[str]) -> Uses:
+        """Each slice is a part. A word's sample does not depend on which other words are asked for."""
+        gatherer = Gatherer(self.space, self.space.numbers_of(words))
+        for part, text in enumerate(self.texts()):
+            gatherer.add_at_most(text, part, max(_MOST_USES // len(self.entries), _LEAST_IN_SLICE))
+        return gatherer.finish()

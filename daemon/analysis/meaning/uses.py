@@ -1,0 +1,142 @@
+"""A sample of some words' uses, gathered from several slices.
+
+The text is in *parts*, such as the two sides of a comparison, or the slices of a history.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....actors.shared.runs import bounds_of, joined_bounds, take_runs
+from ....kernels.moments import contexts_of
+from ....kernels.uses import COUNT, choose_uses, order_by_word
+from ...store.schema import SliceEntry
+from .slice_text import SliceText, empty_tally
+from .space import Space
+from .units import mixed
+
+# What is known of each passage that has a use.
+_PASSAGE = np.dtype([("slice", "i4"), ("place", "i4"), ("part", "i4"), ("document", "i8"), ("unit", "i8")])
+# And of each use. Its weight is how many uses it stands for, relative to the word's others in its part.
+_USE = np.dtype(
+    [("position", "i4"), ("passage", "i4"), ("weight", "f4"), ("word", "i4"), ("has_capital", "?")]
+)
+
+
+@dataclass(frozen=True)
+class Uses:
+    """The uses are in the order of their words. A word's *place* is its index in `words`."""
+
+    space: Space
+    words: np.ndarray  # integers (words,): their numbers in the space
+    starts: np.ndarray  # int64 (words + 1,): the bounds of each word's uses
+
+    positions: np.ndarray  # int32 (uses,), in `tokens`
+    passages: np.ndarray  # int32 (uses,)
+    weights: np.ndarray  # float32 (uses,): how many uses each stands for, relative to the word's others
+    capitals: np.ndarray  # bool (uses,): it was written with a capital, although it opens no sentence
+
+    tokens: np.ndarray  # int32: the words of the passages that have the uses
+    bounds: np.ndarray  # int64 (passages + 1,), of `tokens`
+    parts: np.ndarray  # int32 (passages,)
+    units: np.ndarray  # int32 (passages,), counted from 0. No unit is in two parts
+    origins: np.ndarray  # `_PASSAGE` (passages,): "slice" is a place in `entries`, "place" in its concordance
+    entries: list[SliceEntry]
+
+    def of_word(self, place: int) -> np.ndarray:
+        """int64: a word's uses."""
+        return np.arange(self.starts[place], self.starts[place + 1])
+
+    def contexts(self, uses: np.ndarray | slice) -> np.ndarray:
+        """float32 (uses, 64)."""
+        topics, neighbours = self.space.topics, self.space.neighbours
+        return contexts_of(
+            self.tokens, self.bounds, self.positions[uses], self.passages[uses], topics, neighbours
+        )
+
+    def around(self, uses: np.ndarray, distances: np.ndarray) -> np.ndarray:
+        """int32 (uses, distances): the words at these distances, with `space.other` beyond the passage."""
+        positions, passages = self.positions[uses, None] + distances, self.passages[uses, None]
+        is_inside = (self.bounds[passages] <= positions) & (positions < self.bounds[passages + 1])
+        return np.where(is_inside, self.tokens.take(positions, mode="clip"), self.space.other)
+
+
+class Gatherer:
+    """Takes slices one at a time, and holds only the passages in which it chose a use."""
+
+    def __init__(self, space: Space, words: np.ndarray) -> None:
+        """words: integers, the numbers of those whose uses are wanted."""
+        self._space, self._words = space, words
+        self._places = np.zeros(space.other + 1, np.int32)
+        self._places[words] = np.arange(len(words))
+        self._entries: list[SliceEntry] = []
+        self._tokens, self._bounds = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
+        self._passages, self._uses = [np.zeros(0, _PASSAGE)], [np.zeros(0, _USE)]
+        self._token_count = self._passage_count = 0
+
+    def add_at_most(self, text: SliceText, part: int, most: int) -> None:
+        """Choose about `most` uses of each word, or all of them."""
+        totals = empty_tally(self._space)
+        text.count(text.is_evidence, np.zeros(len(text.concordance), np.int64), totals)
+        self.add(text, part, most / np.maximum(totals[self._words, COUNT], most))
+
+    def add(self, text: SliceText, part: int, rates: np.ndarray, share: float = 1) -> None:
+        """rates: for each word, the share of its uses to choose. share: that of the passages to look at."""
+        concordance, tokens = text.concordance, text.tokens()
+
+        # 1. Choose the uses.
+        rate_by_number = np.zeros(self._space.other + 1, np.float32)
+        rate_by_number[self._words] = rates
+        lots, chances = text.lots(), concordance.chances * np.float32(share)
+        lots[~text.is_evidence | (lots > chances)] = np.inf
+        positions, passages = choose_uses(tokens, concordance.bounds, lots, rate_by_number)
+
+        # 2. Keep their passages.
+        is_needed = np.zeros(len(concordance), bool)
+        is_needed[passages] = True
+        needed = np.flatnonzero(is_needed)
+        kept_tokens, kept_bounds = take_runs(tokens, concordance.bounds, is_needed)
+        known = np.empty(len(needed), _PASSAGE)
+        known["slice"], known["place"], known["part"] = len(self._entries), needed, part
+        known["document"] = mixed(concordance.fact("document")[needed], text.entry.start)
+        known["unit"] = mixed(text.units()[needed], part)
+
+        # 3. Describe the uses by where they are among all the passages that are kept.
+        new_places, moves = np.zeros((2, len(concordance)), np.int32)
+        new_places[needed] = self._passage_count + np.arange(len(needed))
+        moves[needed] = self._token_count + kept_bounds[:-1] - concordance.bounds[needed]
+        numbers, uses = tokens.take(positions), np.empty(len(positions), _USE)
+        uses["position"], uses["passage"] = positions + moves.take(passages), new_places.take(passages)
+        uses["word"], uses["has_capital"] = self._places.take(numbers), concordance.capitals().take(positions)
+        uses["weight"] = np.maximum(rate_by_number.take(numbers) / chances.take(passages), 1)
+        uses["weight"] *= text.weights.take(passages)
+
+        self._entries.append(text.entry)
+        self._tokens.append(kept_tokens)
+        self._bounds.append(kept_bounds)
+        self._passages.append(known)
+        self._uses.append(uses)
+        self._token_count += len(kept_tokens)
+        self._passage_count += len(needed)
+
+    def finish(self) -> Uses:
+        uses, passages = np.concatenate(self._uses), np.concatenate(self._passages)
+        self._uses.clear()
+        words = np.ascontiguousarray(uses["word"])
+        starts = bounds_of(np.bincount(words, minlength=len(self._words)))
+        uses = uses.take(order_by_word(words, starts))
+        return Uses(
+            space=self._space,
+            words=self._words,
+            starts=starts,
+            positions=np.ascontiguousarray(uses["position"]),
+            passages=np.ascontiguousarray(uses["passage"]),
+            weights=np.ascontiguousarray(uses["weight"]),
+            capitals=np.ascontiguousarray(uses["has_capital"]),
+            tokens=np.concatenate(self._tokens),
+            bounds=joined_bounds(self._bounds),
+            parts=np.ascontiguousarray(passages["part"]),
+            units=np.unique(passages["unit"], return_inverse=True)[1].astype(np.int32),
+            origins=passages,
+            entries=self._entries,
+        )

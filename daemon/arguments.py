@@ -1,0 +1,50 @@
+"""Checking the arguments that Python callers give to `Timeline`, so that a wrong type gets a clear error."""
+
+import numbers
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from .errors import DriftvecError
+
+
+def _refusal(name: str, wanted: str, value: Any) -> DriftvecError:
+    return DriftvecError(f"{name} must be {wanted}, not {type(value).__name__}")
+
+
+def text(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise _refusal(name, "one string", value)
+    return value
+
+
+def texts(name: str, value: Any) -> list[str]:
+    """One string, or any number of them. None is none."""
+    if isinstance(value, str):
+        return [value]
+    if value is None:
+        return []
+    if not isinstance(value, Iterable):
+        raise _refusal(name, "a string or a list of strings", value)
+    return [text(f"each item of {name}", item) for item in value]
+
+
+def count(name: str, value: Any) -> int:
+    if not isinstance(value, numbers.Integral):
+        raise _refusal(name, "a whole number", value)
+    if int(value) < 1:
+        raise DriftvecError(f"{name} must be at least 1, not {value}")
+    return int(value)
+
+
+def number(name: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real):
+        raise _refusal(name, "a number", value)
+    return float(value)
+
+
+def path(name: str, value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise _refusal(name, "a path", value)
+    return Path(value).expanduser()

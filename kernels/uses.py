@@ -1,0 +1,76 @@
+"""Counting and choosing the uses of words in passages. A *use* is one occurrence of a word.
+
+Throughout, `tokens` is int32, the passages' words in a row, and `bounds` is int64 (passages + 1,), where each
+passage starts in it.
+"""
+
+import numpy as np
+from numba import njit
+
+# The columns of a tally. With c a word's weighted count in a cluster, and n that of all the cluster's words:
+CLUSTERS, COUNT, SQUARES, PRODUCTS = range(4)  # the sums of 1, c, c² and c·n
+
+
+@njit(cache=True, nogil=True)
+def tally(
+    tokens: np.ndarray,
+    bounds: np.ndarray,
+    passages: np.ndarray,
+    weights: np.ndarray,
+    clusters: np.ndarray,
+    totals: np.ndarray,
+) -> float:
+    """Count each word in clusters of passages, such as documents. Returns the sum of the clusters' n².
+
+    passages: int64, the places of those to count, with a cluster's together.
+    weights: float32, and clusters: int64, both in the order of `passages`.
+    totals: float64 (words, 4), to which the columns above are added.
+    """
+    counts, seen = np.zeros(len(totals), np.float32), np.empty(len(totals) + 1, np.int32)
+    distinct, size, squared_sizes = 0, 0.0, 0.0
+    for turn in range(len(passages)):
+        start, end = bounds[passages[turn]], bounds[passages[turn] + 1]
+        for at in range(start, end):
+            word = tokens[at]
+            seen[distinct] = word
+            distinct += counts[word] == 0
+            counts[word] += weights[turn]
+        size += weights[turn] * (end - start)
+        if turn + 1 < len(passages) and clusters[turn + 1] == clusters[turn]:
+            continue
+        for place in range(distinct):
+            word = seen[place]
+            totals[word, CLUSTERS] += 1
+            totals[word, COUNT] += counts[word]
+            totals[word, SQUARES] += counts[word] * counts[word]
+            totals[word, PRODUCTS] += counts[word] * size
+            counts[word] = 0
+        distinct, size, squared_sizes = 0, 0.0, squared_sizes + size * size
+    return squared_sizes
+
+
+@njit(cache=True, nogil=True)
+def choose_uses(tokens: np.ndarray, bounds: np.ndarray, lots: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """The uses whose passage's lot is below their word's rate: int32 (2, uses), positions and passages.
+
+    lots: float32 (passages,). rates: float32 (words,).
+    """
+    chosen, count = np.empty((2, len(tokens) + 1), np.int32), 0
+    for passage in range(len(lots)):
+        for at in range(bounds[passage], bounds[passage + 1]):
+            chosen[0, count], chosen[1, count] = at, passage
+            count += lots[passage] < rates[tokens[at]]
+    return chosen[:, :count]
+
+
+@njit(cache=True, nogil=True)
+def order_by_word(words: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """int32: the stable order of the uses' words, by a counting sort.
+
+    words: int32 (uses,). starts: int64, for each word how many uses have a lower one.
+    """
+    order, free = np.empty(len(words), np.int32), starts.copy()
+    for use in range(len(words)):
+        order[free[words[use]]] = use
+        free[words[use]] += 1
+    return order
