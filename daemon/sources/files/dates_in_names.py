@@ -72,17 +72,16 @@ def date_in_name(name: str) -> NamedDate | None:
     name = _HEX_ID.sub(lambda found: "x" * len(found[0]), name.lower())
     if not re.search(r"[12][0-9]{3}", name):
         return None
-    best, best_rank = None, ()
+    ranked = []
     for found in (found for form in _FORMS for found in form.finditer(name)):
         if date := _date_of(found):
+            is_modern, is_whole = date.parts[0] >= MODERN, len(date.parts) >= 3
+            if is_modern and is_whole:
+                return date
             # Six digits are as often an id as a month, so they rank with a bare year.
-            detail = min(len(date.parts), 3) if not date.is_bare_digits or len(date.parts) > 2 else 1
-            is_likely = date.parts[0] >= MODERN or (detail == 3 and not date.is_bare_digits)
-            if (rank := (is_likely, detail, date.parts[0] >= MODERN, -found.start())) > best_rank:
-                best, best_rank = date, rank
-            if rank[:3] == (True, 3, True):
-                break
-    return best
+            has_month = len(date.parts) > 1 and not date.is_bare_digits
+            ranked.append(((is_whole and has_month, is_modern, has_month, -found.start()), date))
+    return max(ranked, key=lambda one: one[0])[1] if ranked else None
 
 
 def _date_of(found: re.Match[str]) -> NamedDate | None:

@@ -187,8 +187,8 @@ class _Scanner:
         self._refuse_if_late(file, first_new_slice)
         if left_aside:
             log.warning(
-                "%s has %s records that were set aside and can now be read, but the store has moved on from "
-                "their dates. --late learn puts them in the open slice",
+                "%s has records that were set aside and can now be read (%s), but the store has moved on "
+                "from their dates. --late learn puts them in the open slice",
                 *(file.name, f"{left_aside:,}"),
             )
         scan.files.append(ScannedFile(file.name, file.kind in PLAIN_TEXT, entry, newly_skipped))
