@@ -86,6 +86,11 @@ class Options:
         0, "Port for /metrics, /healthz and /readyz; 0 means none.", low=0, high=65535
     )
     metrics_host: str = setting("127.0.0.1", "Address on which the metrics are served.")
+    http_port: int = setting(0, "Port for the explorer and the HTTP API; 0 means none.", low=0, high=65535)
+    http_host: str = setting(
+        "127.0.0.1", "Address on which they are served. Beyond loopback it needs a token."
+    )
+    http_token_file: str = setting("", "File with the token that readers need; or set DRIFTVEC_HTTP_TOKEN.")
 
     @property
     def text_fields(self) -> tuple[str, ...]:

@@ -1,15 +1,13 @@
 """The query actor: a `Timeline` that follows the daemon, for clients that may have only Ray."""
 
-import copy
 import tempfile
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..errors import DriftvecError, UnknownWordError
-from ..store.layout import MANIFEST
 from ..timeline import Timeline
+from .following import Follower
 from .questions import QUESTIONS, Kind
 
 ACTOR_NAME = "query"
@@ -24,22 +22,10 @@ class Query:
     """
 
     def __init__(self, store: str) -> None:
-        self._manifest = Path(store) / MANIFEST
-        self._lock = threading.Lock()
-        self._manifest_identity: tuple[int, int] | None = None
-        self._timeline = Timeline(store)
+        self._follower = Follower(Path(store))
 
     def _current(self) -> Timeline:
-        """The timeline of the newest commit. Each commit replaces the manifest with a new file."""
-        with self._lock:
-            status = self._manifest.stat()
-            identity = (status.st_ino, status.st_mtime_ns)
-            if identity != self._manifest_identity:
-                # Refresh a copy: other threads may be in the middle of an answer from the old one.
-                timeline = copy.copy(self._timeline)
-                timeline.refresh()
-                self._timeline, self._manifest_identity = timeline, identity
-            return self._timeline
+        return self._follower.newest().timeline
 
     def _ask(self, question: str, *arguments: Any, **keywords: Any) -> Any:
         try:

@@ -1,0 +1,35 @@
+"""The command that serves a store over HTTP."""
+
+import signal
+from pathlib import Path
+
+import click
+
+from ..timeline import Timeline
+from .shared_options import store_option
+
+
+@click.command()
+@click.option(
+    "--port", default=8350, show_default=True, type=click.IntRange(0, 65535), help="0 takes any free one."
+)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Beyond loopback, it needs a token.")
+@click.option(
+    "--token-file",
+    default="",
+    metavar="FILE",
+    help="Has the readers' token; or set DRIFTVEC_HTTP_TOKEN.",
+)
+@store_option
+def serve(port: int, host: str, token_file: str, store: Path) -> None:
+    """Serve the explorer at /, and the reading commands at /api/COMMAND. It follows a run's commits."""
+    from ..web.starting import serving_http
+
+    Timeline.open(store)  # A mistake in its name is reported now, and not to each reader.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with serving_http(store.expanduser(), host, port, token_file):
+        try:
+            while True:
+                signal.pause()
+        except KeyboardInterrupt:
+            return

@@ -1,0 +1,90 @@
+"""Working out one reply, in a thread of the server or in a worker process."""
+
+import contextvars
+import functools
+import json
+import logging
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, Self
+
+from .. import timeline
+from ..errors import DamagedError, DriftvecError, UnknownWordError
+from ..serving.following import Follower
+from ..store import reader
+from ..store.layout import MANIFEST
+from .routes import ROUTES
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: HTTPStatus
+    body: bytes  # JSON
+    commit: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def refusal(cls, status: HTTPStatus, message: object, commit: str | None = None) -> Self:
+        return cls(status, json.dumps({"error": str(message)}).encode(), commit)
+
+
+_notes: contextvars.ContextVar[list[str]] = contextvars.ContextVar("notes")
+
+
+def _take_note(record: logging.LogRecord) -> bool:
+    """What a command would say beside its answer goes to whoever asked, and not to the server's log."""
+    notes = _notes.get(None)
+    if notes is not None:
+        notes.append(record.getMessage().removeprefix("Note: "))
+    return notes is None
+
+
+timeline.log.addFilter(_take_note)
+reader.log.addFilter(_take_note)
+
+
+@functools.cache
+def _follower(store: Path) -> Follower:
+    return Follower(store)
+
+
+def newest_commit_name(store: Path) -> str | None:
+    """None if the store cannot be read. `answer` says why."""
+    try:
+        return _follower(store).newest().name
+    except (DriftvecError, OSError):
+        return None
+
+
+def answer(store: Path, path: str, arguments: dict[str, Any]) -> Reply:
+    if not (store / MANIFEST).exists():
+        return Reply.refusal(HTTPStatus.SERVICE_UNAVAILABLE, "the store has no commit yet. Try again soon")
+    name, notes = None, []
+    outer_notes = _notes.set(notes)
+    try:
+        commit = _follower(store).newest()
+        name = commit.name
+        body = json.dumps(ROUTES[path].answer(commit, **arguments), separators=(",", ":"))
+        return Reply(HTTPStatus.OK, body.encode(), name, notes)
+    except UnknownWordError as error:
+        return Reply.refusal(HTTPStatus.NOT_FOUND, error, name)
+    except reader.DeletedError as error:
+        return Reply.refusal(HTTPStatus.SERVICE_UNAVAILABLE, f"{error}. Try again", name)
+    except (DamagedError, OSError) as error:
+        return Reply.refusal(HTTPStatus.INTERNAL_SERVER_ERROR, error, name)
+    except DriftvecError as error:
+        return Reply.refusal(HTTPStatus.BAD_REQUEST, error, name)
+    finally:
+        _notes.reset(outer_notes)
+
+
+def warm_up(store: Path) -> None:
+    """Ask about the commonest word, so that the first reader waits for neither imports nor kernels."""
+    if newest_commit_name(store) is None:
+        return
+    current = _follower(store).newest().reader
+    if current.manifest.slices and current.manifest.slices[-1].words:
+        arguments = {"word": current.snapshot("latest").word(0), "span": "latest"}
+        answer(store, "/api/history", arguments)
+        answer(store, "/api/senses", arguments)

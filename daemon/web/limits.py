@@ -1,0 +1,27 @@
+"""What the server refuses to go beyond. docs/http.md states these."""
+
+from dataclasses import dataclass
+
+MOST_K = 1000
+MOST_PARAMETERS = 100
+MOST_ADDRESS_BYTES = 8 << 10  # of the path and the query
+MOST_HEADER_BYTES = 32 << 10
+MOST_CONNECTIONS = 512
+MOST_TOKEN_BYTES = 1000
+REMEMBERED_BYTES = 32 << 20  # of the answers that workers gave
+
+
+@dataclass(frozen=True)
+class Tier:
+    """Questions of about the same cost. Each tier has its own workers, so none waits for another."""
+
+    name: str
+    workers: int
+    most_waiting: int  # with those that are being answered
+    niceness: int | None  # of its worker processes. With None, its workers are threads of the server
+
+
+LOOKUPS = Tier("look-ups", workers=2, most_waiting=128, niceness=None)
+ONE_WORD = Tier("questions about one word", workers=2, most_waiting=32, niceness=5)
+ALL_WORDS = Tier("questions about all words", workers=1, most_waiting=8, niceness=15)
+TIERS = (LOOKUPS, ONE_WORD, ALL_WORDS)

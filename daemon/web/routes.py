@@ -1,0 +1,59 @@
+"""Everything that can be asked over HTTP. A command is not served unless it is listed here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from ..cli import driftvec
+from ..serving.following import Commit
+from .limits import ALL_WORDS, LOOKUPS, ONE_WORD, Tier
+
+# These say where a command reads and how it prints, which a request has no say in.
+_NOT_FOR_REQUESTS = ("store", "as_json", "as_csv")
+
+
+@dataclass(frozen=True)
+class Route:
+    path: str
+    summary: str
+    parameters: Sequence[click.Parameter]
+    tier: Tier
+    answer: Callable[..., Any]  # is given the commit, and the parameters by name
+    fields: Sequence[str] = ()  # that the answer has, or each of its rows
+    is_list: bool = True
+
+
+def _command(name: str, tier: Tier, fields: str, answer: Callable[..., Any] | None = None) -> Route:
+    """A reading command, with its own arguments and flags. By default `Timeline`'s method answers it."""
+
+    def ask_timeline(commit: Commit, **arguments: Any) -> Any:
+        return getattr(commit.timeline, name)(**arguments)
+
+    command = driftvec.commands[name]
+    parameters = [own for own in command.params if own.name not in _NOT_FOR_REQUESTS]
+    summary, is_list = command.help or "", name != "status"
+    return Route(f"/api/{name}", summary, parameters, tier, answer or ask_timeline, fields.split(), is_list)
+
+
+def _similarity(commit: Commit, k: int | None = None, **arguments: Any) -> Any:
+    rows = commit.timeline.similarity(**arguments)
+    return rows[-k:] if k else rows
+
+
+_COMPARED = "word score p_value q_value before after change kind"
+_LISTED = (
+    _command("status", LOOKUPS, "slices documents tokens rejected late vocabulary"),
+    _command("similar", LOOKUPS, "word score count"),
+    _command("align", LOOKUPS, "word score count"),
+    _command("history", ONE_WORD, "slice count neighbors change_point"),
+    _command("senses", ONE_WORD, "sense words shares examples"),
+    _command("uses", ONE_WORD, "slice time id text"),
+    _command("similarity", ONE_WORD, "slice score", _similarity),
+    _command("drift", ALL_WORDS, _COMPARED),
+    _command("compare", ALL_WORDS, _COMPARED),
+    _command("frequency", ALL_WORDS, "word counts score q_value"),
+    _command("trending", ALL_WORDS, "word score"),
+)
+ROUTES = {route.path: route for route in _LISTED}

@@ -1,0 +1,88 @@
+"""Starting the server, in a process of its own, and starting it again if it dies."""
+
+import contextlib
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..config.small_files import read_small_file
+from ..errors import DriftvecError
+from ..runtime.listening import is_loopback, listen
+from . import process
+from .limits import MOST_TOKEN_BYTES
+
+log = logging.getLogger(__name__)
+
+_TOKEN_VARIABLE = "DRIFTVEC_HTTP_TOKEN"
+_ENVIRONMENT = {
+    # A question gets one core, so that it takes no more from learning.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # The server ends at once, and leaves its workers' semaphores to the tracker, which would complain.
+    "PYTHONWARNINGS": "ignore:resource_tracker",
+}
+
+
+@contextlib.contextmanager
+def serving_http(
+    store: Path, host: str, port: int, token_file: str, flag_prefix: str = "--"
+) -> Iterator[str]:
+    """Serve until the block is left. Yields the address.
+
+    flag_prefix: how the flags begin that messages name.
+    """
+    token = _token(token_file, f"{flag_prefix}token-file")
+    if not token and not is_loopback(host):
+        raise DriftvecError(
+            f"{flag_prefix}host {host} lets other machines read the store's text, so it needs a token. "
+            f"Give {flag_prefix}token-file, or set {_TOKEN_VARIABLE}"
+        )
+    with listen(host, port, f"{flag_prefix}port {port}") as listener:
+        is_done = threading.Event()
+        thread = threading.Thread(target=_keep_serving, args=[store, listener, token, is_done], daemon=True)
+        thread.start()
+        try:
+            address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+            log.info("The explorer is at %s/", address)
+            yield address
+        finally:
+            is_done.set()
+            thread.join()
+
+
+def _token(file: str, flag: str) -> str:
+    text = read_small_file(Path(file).expanduser(), flag) if file else os.environ.get(_TOKEN_VARIABLE, "")
+    token = text.strip()
+    if file and not token:
+        raise DriftvecError(f"{flag} {file} is empty")
+    if not (token.isascii() and token.isprintable() and len(token) <= MOST_TOKEN_BYTES):
+        raise DriftvecError(f"the HTTP token must be one line of at most {MOST_TOKEN_BYTES} ASCII characters")
+    return token
+
+
+def _keep_serving(store: Path, listener: socket.socket, token: str, is_done: threading.Event) -> None:
+    # -P keeps the current folder's files from being imported.
+    command = [sys.executable, "-P", "-m", process.__name__, str(store.absolute()), str(listener.fileno())]
+    while not is_done.is_set():
+        with subprocess.Popen(
+            command,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            pass_fds=[listener.fileno()],
+            env=os.environ | _ENVIRONMENT,
+            process_group=0,  # Ctrl-C is for the parent, which then ends the server.
+        ) as server:
+            assert server.stdin
+            with contextlib.suppress(BrokenPipeError):
+                server.stdin.write(f"{token}\n".encode())
+            while server.poll() is None and not is_done.wait(0.2):
+                pass
+            server.kill()
+        if not is_done.wait(1):
+            log.warning("The HTTP server has died. Starting it again")

@@ -1,0 +1,97 @@
+"""Who works out which reply, and when a question is refused because too many are waiting."""
+
+import asyncio
+import multiprocessing
+import os
+import threading
+from collections import Counter
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from cachetools import LRUCache
+
+from ..runtime.allocator import keep_freed_memory
+from .answering import Reply, answer, newest_commit_name, warm_up
+from .limits import LOOKUPS, ONE_WORD, REMEMBERED_BYTES, TIERS, Tier
+from .routes import Route
+
+_Question = tuple[str | None, str, str]  # a commit's name, a path and the arguments
+
+
+class Workers:
+    """Costly questions go to processes of low priority. In threads they would hold the interpreter's lock
+    against the look-ups, and take the processor from learning.
+
+    Only the event loop's thread calls this class.
+    """
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._executors = {tier: _executor(tier) for tier in TIERS}
+        self._waiting: Counter[Tier] = Counter()
+        self._under_way: dict[_Question, asyncio.Task[Reply]] = {}
+        self._remembered = LRUCache[_Question, Reply](REMEMBERED_BYTES, _size)
+        for _ in range(ONE_WORD.workers):
+            self._executors[ONE_WORD].submit(warm_up, store)
+
+    async def reply(self, route: Route, arguments: dict[str, Any]) -> Reply:
+        """Readers who ask the same costly question of the same commit share one answer."""
+        if route.tier is LOOKUPS:
+            return await self._work_out(route, arguments)
+        commit = await asyncio.to_thread(newest_commit_name, self._store)
+        question = (commit, route.path, repr(arguments))
+        if question in self._remembered:
+            return self._remembered[question]
+        if question not in self._under_way:
+            self._under_way[question] = asyncio.create_task(self._remember(question, route, arguments))
+        return await asyncio.shield(self._under_way[question])
+
+    async def _remember(self, question: _Question, route: Route, arguments: dict[str, Any]) -> Reply:
+        try:
+            reply = await self._work_out(route, arguments)
+        finally:
+            del self._under_way[question]
+        if reply.status is HTTPStatus.OK and _size(reply) <= REMEMBERED_BYTES:
+            self._remembered[reply.commit, *question[1:]] = reply
+        return reply
+
+    async def _work_out(self, route: Route, arguments: dict[str, Any]) -> Reply:
+        tier, executor = route.tier, self._executors[route.tier]
+        if self._waiting[tier] >= tier.most_waiting:
+            message = f"{tier.most_waiting} {tier.name} are waiting already. Try again soon"
+            return Reply.refusal(HTTPStatus.TOO_MANY_REQUESTS, message)
+        self._waiting[tier] += 1
+        try:
+            return await asyncio.wrap_future(executor.submit(answer, self._store, route.path, arguments))
+        except BrokenExecutor:
+            if self._executors[tier] is executor:
+                self._executors[tier] = _executor(tier)
+            message = "a worker died, perhaps for lack of memory. Try again"
+            return Reply.refusal(HTTPStatus.SERVICE_UNAVAILABLE, message)
+        finally:
+            self._waiting[tier] -= 1
+
+
+def _size(reply: Reply) -> int:
+    return len(reply.body) + 1000  # with a guess at the question and the objects
+
+
+def _executor(tier: Tier) -> Executor:
+    if tier.niceness is None:
+        return ThreadPoolExecutor(tier.workers)
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(tier.workers, context, _start_worker, (tier.niceness,))
+
+
+def _start_worker(niceness: int) -> None:
+    os.nice(niceness)
+    keep_freed_memory()
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
+
+
+def _end_with_the_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(0)
