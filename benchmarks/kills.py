@@ -36,7 +36,7 @@ VICTIMS = (
     "ray::Sampler",
     "ray::Learner",
     "ray::Shard",
-    "ray::Usage",
+    "ray::Concordance",
 )
 FLAGS = ["--passes=2", "--checkpoint-seconds=1"]
 LIVE_FLAGS = [*FLAGS, "--min-count=1", "--slice=1d", "--round-tokens=20000", "--partition-idle-seconds=1"]

@@ -91,9 +91,8 @@ def nyt_records(data: Path) -> list[dict[str, Any]]:
 
 
 def snapshot_digests(store: Path) -> dict[str, str]:
-    return {
-        file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in (store / "snapshots").iterdir()
-    }
+    files = [*store.glob("snapshots/*"), *store.glob("concordances/*")]
+    return {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
 
 def hardware() -> str:

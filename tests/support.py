@@ -11,6 +11,7 @@ import pytest
 
 from driftvec.actors.shared.messages import Round
 from driftvec.actors.shared.settings import Settings
+from driftvec.daemon.store.arrayfile import ArrayFile
 from driftvec.daemon.store.layout import SNAPSHOTS
 from driftvec.daemon.store.schema import Progress, SliceEntry
 from driftvec.daemon.store.writer import StoreWriter
@@ -47,7 +48,11 @@ def write_corpus(folder, years=range(2000, 2004), count=400):
 
 
 def snapshot_bytes(store):
+    """The slices' snapshots and concordances. The latter lose the ids, which name the input's files."""
     files = {file.name: file.read_bytes() for file in (store / "snapshots").iterdir()}
+    for file in (store / "concordances").iterdir():
+        arrays = ArrayFile(file).arrays().items()
+        files[file.stem[:-9]] = {name: array.tobytes() for name, array in arrays if not name.startswith("id_")}
     assert files
     return files
 

@@ -56,7 +56,7 @@ def _speeches() -> list[Row]:
 def _show_word(timeline: Timeline, change: Row) -> None:
     """The sense that lost most and the one that gained most, each with a passage from its own time."""
     word = change["word"]
-    click.echo(printable(f"\n{word}") + f"  (change {change['change']:.2f}, q = {change['q_value']:.0e})")
+    click.echo(f"\n{printable(word)}  (change {change['change']:.2f}, q = {change['q_value']:.0e})")
     senses = sorted(timeline.senses(word), key=lambda sense: _share(sense, _LATE) - _share(sense, _EARLY))
     for sense in (senses[0], senses[-1]):
         shares = f"{_share(sense, _EARLY):4.0%} -> {_share(sense, _LATE):4.0%}"

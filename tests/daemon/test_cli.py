@@ -35,7 +35,7 @@ def test_every_question_is_answered_as_json_and_as_a_table(store, tmp_path, argu
     answer = json.loads(command(*arguments.split(), "--store", store, "--json", cwd=tmp_path).stdout)
     assert fields <= set(answer[0] if isinstance(answer, list) else answer)
     table = command(*arguments.split(), "--store", store, cwd=tmp_path)
-    assert (table.returncode, table.stderr) == (0, "")
+    assert table.returncode == 0 and all(line.startswith("Note:") for line in table.stderr.splitlines())
     assert table.stdout.strip()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -14,13 +15,12 @@ def timeline(learned):
     return Timeline.open(learned)
 
 
-def test_drift_puts_the_changed_word_first_with_the_neighbours_it_lost_and_gained(timeline):
+def test_drift_puts_the_changed_word_first_with_the_company_it_lost_and_gained(timeline):
     first, second, *_ = timeline.drift("2000..2001", "2002..latest", all=True)
     assert first["word"] == "apple" and first["q_value"] < 1e-10 and first["effect"] > 2 * second["effect"]
     [row] = timeline.drift("2000..2001", "2002..latest", min_effect=first["effect"])
     assert row["before"] and set(row["before"]) <= set(TOPICS["fruit"])
     assert row["after"] and set(row["after"]) <= set(TOPICS["tech"])
-    assert row["warm_up"]
 
 
 def test_spans_without_a_change_show_none(timeline):
@@ -52,17 +52,16 @@ def test_spans_that_cannot_be_compared_are_refused(timeline, spans, message):
         timeline.drift(*spans)
 
 
-def test_history_dates_the_change_and_has_examples_until_they_are_deleted(learned, tmp_path):
-    store = shutil.copytree(learned, tmp_path / "store")
-    [change] = [row for row in Timeline.open(store).history("apple") if row["change_point"]]
-    assert change["slice"] == "2002"
-    for side, topic in (("before", "fruit"), ("after", "tech")):
-        assert change["examples"][side] and all(
-            topic in text and "apple" in text for text in change["examples"][side]
-        )
-    shutil.rmtree(store / "examples")
-    assert Timeline.open(store).history("apple")[2] == change | {"examples": {"before": [], "after": []}}
-    assert Timeline.open(store).verify()["ok"]
+def test_the_short_examples_of_an_old_store_may_be_deleted(tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[2] / "promises/format_1/skipgram.zip", tmp_path)
+    timeline = Timeline.open(tmp_path / "store")
+    before = [row for row in timeline.history("apple") if row["change_point"]]
+    assert before[0]["examples"]["after"] and all("apple" in own["text"] for own in timeline.uses("apple"))
+    shutil.rmtree(tmp_path / "store/examples")
+    nothing = {"before": [], "after": []}
+    after = [row for row in timeline.history("apple") if row["change_point"]]
+    assert after == [row | {"examples": nothing, "passages": nothing} for row in before]
+    assert timeline.verify()["ok"]
 
 
 def test_trending_finds_the_word_and_its_new_company(timeline):

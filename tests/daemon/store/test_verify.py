@@ -18,7 +18,7 @@ LINES = [Line(number, 1.7e9, False, b"line %03d" % number) for number in range(1
 @pytest.fixture
 def store(tmp_path, no_ray):
     pairs = [*documents(2000, 20), *documents(2001, 20), ("never", "a bad record")]
-    learn(pairs, tmp_path / "store", **SMALL)
+    learn(pairs, tmp_path / "store", context_sums=True, **SMALL)
     with contextlib.closing(Journal(tmp_path / "store", 0)) as journal:
         journal.append(LINES)
     return tmp_path / "store"
@@ -37,6 +37,7 @@ def test_a_flipped_bit_in_any_file_is_reported_by_its_name(store):
         "snapshots",
         "checkpoints",
         "rejects",
+        "concordances",
         "examples",
         "journal",
     }
@@ -71,3 +72,10 @@ def test_a_backup_names_damaged_examples_and_lines_and_keeps_the_rest(store, tmp
     assert examples.name in caplog.text and segment.name in caplog.text
     with contextlib.closing(Journal(tmp_path / "copy", 0)) as journal:
         assert len(journal.read(1 << 20, 0)) == len(LINES) - 1
+
+
+def test_concordances_are_backed_up_and_go_with_their_slices(store, tmp_path):
+    back_up(store, tmp_path / "copy")
+    assert Timeline.open(tmp_path / "copy").uses("fruitau") == Timeline.open(store).uses("fruitau") != []
+    timeline = learn(documents(2002, 20), store, keep_snapshots=1)
+    assert [path.name[:4] for path in (store / "concordances").iterdir()] == timeline.slices == ["2002"]

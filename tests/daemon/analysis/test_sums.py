@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import false_discovery_control
 
-from driftvec.daemon.analysis.significance import Sample, compare, q_values
+from driftvec.daemon.analysis.significance import p_values, q_values
+from driftvec.daemon.analysis.sums.f_test import Sample, compare
 
 
 def sample(random, words, documents, shift=0.0):
@@ -19,9 +20,9 @@ def sample(random, words, documents, shift=0.0):
 @pytest.mark.parametrize(("before", "after"), [(10, 10), (100, 12), (80, 80)])
 def test_one_unchanged_word_in_twenty_has_p_below_five_percent(before, after):
     random = np.random.default_rng(before)
-    p_values = compare(sample(random, 2000, before), sample(random, 2000, after)).p_value
-    assert 0.03 < (p_values < 0.05).mean() < 0.07
-    assert (q_values(p_values) < 0.05).mean() <= 0.002
+    found = p_values(compare(sample(random, 2000, before), sample(random, 2000, after)).score)
+    assert 0.03 < (found < 0.05).mean() < 0.07
+    assert (q_values(found) < 0.05).mean() <= 0.002
 
 
 def test_more_documents_raise_the_score_of_a_change_but_not_its_effect():
@@ -32,5 +33,5 @@ def test_more_documents_raise_the_score_of_a_change_but_not_its_effect():
 
 
 def test_q_values_are_those_of_benjamini_and_hochberg():
-    p_values = np.random.default_rng(0).random(200) ** 3
-    np.testing.assert_allclose(q_values(p_values), false_discovery_control(p_values))
+    given = np.random.default_rng(0).random(200) ** 3
+    np.testing.assert_allclose(q_values(given), false_discovery_control(given))
