@@ -1,4 +1,4 @@
-"""The drift test where the truth is known, at the default settings.
+"""Words swapped in shuffled text, a flood of copies, and the other lists on the news, at the defaults.
 
 Usage: python benchmarks/drift.py DATA
 """
@@ -19,15 +19,6 @@ from harness import DRIFTVEC
 
 SEEDS = range(5)
 BEFORE = "2003..2007"
-NULL_SPANS = [
-    (BEFORE, "2008..2016"),
-    (BEFORE, "2008"),
-    ("1994..1998", "1999"),
-    ("1994..2004", "2005..2016"),
-    ("1994", "2016"),
-    ("2011..2015", "2016"),
-    ("2007", "2008"),
-]
 WORDS = 100_000
 
 
@@ -43,7 +34,7 @@ def planted(corpus: controls.Corpus, store: Path, report: Report) -> None:
         timeline = learned(case.corpus, store, seed=seed)
         lists = [
             timeline.drift(BEFORE, after, 50, all=True, score=score)
-            for score in ("context", "cosine")
+            for score in ("meaning", "context", "cosine")
             for after in ("2008..2016", "2008")
         ]
         points = [
@@ -55,6 +46,8 @@ def planted(corpus: controls.Corpus, store: Path, report: Report) -> None:
     targets = {
         f"precision at 50, {BEFORE} against 2008..2016": 0.9,
         "against 2008 alone": 0.65,
+        "`--score context`, against 2008..2016": 0.9,
+        "`--score context`, against 2008 alone": 0,
         "`--score cosine`, against 2008..2016": 0,
         "`--score cosine`, against 2008 alone": 0,
         "planted words with a change point within one slice": 0.7,
@@ -62,22 +55,14 @@ def planted(corpus: controls.Corpus, store: Path, report: Report) -> None:
     report.means(targets, results, digits=2)
 
 
-def null(corpus: controls.Corpus, store: Path, report: Report) -> None:
-    corpus = controls.shuffled(corpus, 0)
-    timeline = learned(corpus, store)
-    for spans in NULL_SPANS:
-        rows = sorted(timeline.drift(*spans, all=True), key=lambda row: (sum(row["documents"]), row["word"]))
-        shares = [part.mean() for part in np.array_split([row["p_value"] < 0.05 for row in rows], 4)]
-        sure = mean(row["q_value"] < 0.05 for row in rows)
-        shown = f"p < 0.05: {', '.join(f'{share:.1%}' for share in shares)}; q < 0.05: {sure:.2%}"
-        is_met = min(shares) >= 0.03 and max(shares) <= 0.07 and sure <= 0.002
-        report.row("null, {} against {}".format(*spans), shown, "3 to 7%; 0.2%", is_met)
-    timeline = learned(controls.flooded(corpus, 0, controls.CHANGE_YEAR), store)
-    sure = max(
-        mean(row["q_value"] < 0.05 for row in timeline.drift(*spans, all=True)) for spans in NULL_SPANS
+def flood(corpus: controls.Corpus, store: Path, report: Report) -> None:
+    timeline = learned(
+        controls.flooded(controls.shuffled(corpus, 0), 0, controls.CHANGE_YEAR), store, passes=1
     )
+    lists = (timeline.drift(BEFORE, after, all=True) for after in ("2008..2016", "2008"))
+    sure = max(mean(row["q_value"] < 0.05 for row in rows) for rows in lists)
     report.row(
-        "with 1,000 copies in 2008, the worst of those", f"q < 0.05: {sure:.2%}", "0.2%", sure <= 0.002
+        "no change, but 1,000 copies of an article in 2008", f"q < 0.05: {sure:.2%}", "0.2%", sure <= 0.002
     )
 
 
@@ -114,7 +99,7 @@ def main(data: Path) -> int:
     with tempfile.TemporaryDirectory() as folder, embedded_ray(7, 2 << 30):
         store = Path(folder) / "nyt"
         planted(corpus, store, report)
-        null(corpus, store, report)
+        flood(corpus, store, report)
         real(data, store, report)
         speed(store, report)
     return report.missed

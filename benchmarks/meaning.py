@@ -25,7 +25,8 @@ from scipy.stats import spearmanr
 from driftvec.daemon import Timeline, learn
 from driftvec.daemon.runtime.embedded import embedded_ray
 
-SEEDS = range(3)
+# The design was chosen on other seeds.
+SEEDS = (11, 12, 13)
 BEFORE, AFTER = "1999..2007", "2008..2016"
 Rows = list[dict[str, Any]]
 
@@ -106,7 +107,7 @@ def senses(stores: Stores, report: Report) -> None:
         for host, ids in case.planted.items():
             truth = mean(article in ids for article, words in later if host in words)
             rise, sense = max(((_rise(own), own) for own in timeline.senses(host)), key=lambda pair: pair[0])
-            is_near.append(abs(rise - truth) <= 0.1)
+            is_near.append(bool(abs(rise - truth) <= 0.1))
             is_right += [example["id"] in ids for example in sense["examples"]]
         results.append([mean(is_near), mean(is_right)])
     report.means({"planted senses: share within 0.1": 0.75, "their examples that are right": 0.8}, results, 2)

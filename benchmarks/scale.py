@@ -22,7 +22,7 @@ from driftvec.daemon import Timeline
 from harness import DRIFTVEC
 
 WORDS, DIM = 1_000_000, 300
-SERIAL = ("Ingest", "Graph")
+SERIAL = ("Ingest", "Graph", "Concordance")
 BYTES_A_SECOND = 10e9 / 8
 
 

@@ -71,7 +71,9 @@ def weigh_constructions(
         slots, later = np.empty((uses, 2), np.int64), 0
 
         for use in range(uses):
-            prefetch(tokens, positions[min(first + use + 8, len(positions) - 1)] // 16, NARROW)
+            ahead = min(first + use + 12, len(positions) - 1)
+            prefetch(tokens, positions[ahead] // 16, NARROW)
+            prefetch(bounds, passages[ahead] // 8, NARROW)
             passage = passages[first + use]
             later += is_later[passage]
             for hand in range(2):
@@ -94,5 +96,5 @@ def weigh_constructions(
                 shift = abs(after / max(later, 1) - before / max(uses - later, 1))
                 if shift > shifts[word]:
                     shifts[word], leaders[word, 0], leaders[word, 1] = shift, first + use, 2 * hand - 1
-            weights[first - starts[0] + use] = sharing**-DISCOUNT
+            weights[first - starts[0] + use] = 1 if sharing == 1 else sharing**-DISCOUNT
     return weights, shifts, leaders

@@ -34,6 +34,24 @@ _MOST_PAIRS = 600  # of units, from which a word's concentration is estimated
 _TOPIC, _CONTEXT = width_marker(TOPIC), width_marker(CONTEXT)
 
 
+@njit(cache=True, inline="always")
+def _fetch_ahead(
+    tokens: np.ndarray,
+    bounds: np.ndarray,
+    positions: np.ndarray,
+    passages: np.ndarray,
+    topics: np.ndarray,
+    use: int,
+) -> None:
+    """A word's uses are far apart in memory. Ask for a later use's words, and a sooner one's vectors."""
+    later, soon = min(use + 8, len(positions) - 1), positions[min(use + 2, len(positions) - 1)]
+    prefetch(bounds, passages[later] // 8, NARROW)
+    for distance in (-WINDOW, -WINDOW // 3, WINDOW // 3, WINDOW):
+        prefetch(tokens, (positions[later] + distance) // 16, NARROW)
+    for at in range(max(soon - WINDOW, 0), min(soon + WINDOW + 1, len(tokens))):
+        prefetch(topics, tokens[np.uint64(at)], _TOPIC)
+
+
 @njit(cache=True, nogil=True)
 def contexts_of(
     tokens: np.ndarray,
@@ -50,15 +68,14 @@ def contexts_of(
     """
     contexts, nothing = np.empty((len(positions), CONTEXT), np.float32), len(topics) - 1
     for use in range(len(positions)):
-        soon = positions[min(use + 4, len(positions) - 1)] // 16
-        for line in range(max(soon - 1, 0), soon + 2):
-            prefetch(tokens, line, NARROW)
+        _fetch_ahead(tokens, bounds, positions, passages, topics, use)
         position, start, end = positions[use], bounds[passages[use]], bounds[passages[use] + 1]
 
-        topic = load(topics, nothing, _TOPIC)
+        topic, own_word = load(topics, nothing, _TOPIC), tokens[position]
         for at in range(max(start, position - WINDOW), min(end, position + WINDOW + 1)):
             # The word itself is left out, here and where it is repeated.
-            topic = add_scaled(topic, tokens[at] != tokens[position], load(topics, tokens[at], _TOPIC))
+            word = tokens[np.uint64(at)]
+            topic = add_scaled(topic, 1, load(topics, nothing if word == own_word else word, _TOPIC))
         length = np.sqrt(total(partial_dot(topic, topic)))
         store(contexts, 2 * use, scale(TOPIC_SHARE**0.5 / max(length, 1e-10), topic))
 

@@ -53,10 +53,12 @@ def tally(
 def choose_uses(tokens: np.ndarray, bounds: np.ndarray, lots: np.ndarray, rates: np.ndarray) -> np.ndarray:
     """The uses whose passage's lot is below their word's rate: int32 (2, uses), positions and passages.
 
-    lots: float32 (passages,). rates: float32 (words,).
+    lots: float32 (passages,), infinite for a passage that is left out. rates: float32 (words,).
     """
     chosen, count = np.empty((2, len(tokens) + 1), np.int32), 0
     for passage in range(len(lots)):
+        if lots[passage] == np.inf:
+            continue
         for at in range(bounds[passage], bounds[passage + 1]):
             chosen[0, count], chosen[1, count] = at, passage
             count += lots[passage] < rates[tokens[at]]

@@ -52,7 +52,8 @@ def snapshot_bytes(store):
     files = {file.name: file.read_bytes() for file in (store / "snapshots").iterdir()}
     for file in (store / "concordances").iterdir():
         arrays = ArrayFile(file).arrays().items()
-        files[file.stem[:-9]] = {name: array.tobytes() for name, array in arrays if not name.startswith("id_")}
+        slice_name = file.stem.rpartition("-")[0]
+        files[slice_name] = b"".join(array.tobytes() for name, array in arrays if not name.startswith("id_"))
     assert files
     return files
 

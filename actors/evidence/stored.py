@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from ..shared.messages import NamedArrays, State, Texts
-from ..shared.runs import bounds_of
+from ..shared.runs import bounds_of, take_runs
 from .packed_texts import PackedTexts, packed
 
 # A document's kept fields: a name and a value for each, and for each item of a list.
@@ -138,8 +138,11 @@ class StoredConcordance:
         """Each set of fields that some passage has, and int64 (passages,): which of them each has."""
         places: dict[bytes, int] = {}
         packed_forms = PackedTexts("fields", self._arrays).unpacked()
-        which = np.array([places.setdefault(form, len(places)) for form in packed_forms], np.int64)
-        return list(map(_unpacked_fields, places)), which
+        # A document's passages all have the same, so only its first is looked at.
+        opens_document = np.diff(self.fact("document"), prepend=self.fact("document")[:1] - 1) != 0
+        of_documents = Texts(*take_runs(packed_forms.utf8, packed_forms.bounds, opens_document))
+        which = np.array([places.setdefault(form, len(places)) for form in of_documents], np.int64)
+        return list(map(_unpacked_fields, places)), which[opens_document.cumsum() - 1]
 
     def kept(self) -> Kept:
         """All of it, as it was given to `concordance_arrays`."""

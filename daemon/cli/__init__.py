@@ -1,5 +1,6 @@
 """The `driftvec` command."""
 
+import gc
 import io
 import logging
 import sys
@@ -11,6 +12,7 @@ from . import asking, changes, demo, learning, one_word, serving
 from .output import printable
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -30,6 +32,8 @@ class _Formatter(logging.Formatter):
 
 
 def main() -> None:
+    # By default the collector searches again and again through what numba and Ray import.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a word's letters
     handler = logging.StreamHandler()
@@ -50,4 +54,5 @@ def main() -> None:
     except OSError as error:
         log.error("Error: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
         code = DriftvecError.exit_code
+    gc.freeze()  # or it would search them once more before the process ends
     sys.exit(code)

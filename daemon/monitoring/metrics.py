@@ -116,6 +116,7 @@ class StoreCollector(Collector):
         self._lock = threading.Lock()  # Each scrape has a thread of its own.
         self._drift: Values = {}
         self._measured_slice: SliceEntry | None = None  # the one that `_drift` describes
+        self._last_seconds = 0.0  # how long the last measurement took
         self._rest_until = 0.0  # drift is not measured again before this time
 
     def collect(self) -> Iterator[Metric]:
@@ -140,7 +141,10 @@ class StoreCollector(Collector):
         started = time.thread_time()
         self._drift = movement(reader)
         self._measured_slice = newest
-        self._rest_until = time.monotonic() + (time.thread_time() - started) / _DRIFT_SHARE
+        # The first measurement also loads or compiles the kernels, which says nothing about the next.
+        seconds = time.thread_time() - started
+        self._rest_until = time.monotonic() + min(seconds, self._last_seconds) / _DRIFT_SHARE
+        self._last_seconds = seconds
 
 
 def _manifest_values(manifest: Manifest) -> Values:

@@ -76,7 +76,7 @@ class Repeats:
         concordance, space = self._text.concordance, self._text.space
         if not concordance.is_repeat.any():
             return np.zeros(len(ends))
-        tokens, bounds = take_runs(self._text.tokens(), concordance.bounds, concordance.is_repeat)
+        tokens, bounds = take_runs(self._text.tokens, concordance.bounds, concordance.is_repeat)
         is_node = np.zeros(space.other + 1, bool)
         is_node[ends] = True
         found = np.sort(cooccurrences(tokens, bounds, is_node, self._window))

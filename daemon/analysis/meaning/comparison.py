@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ....kernels.moments import CONTEXT
 from ....kernels.uses import CLUSTERS, COUNT
@@ -63,7 +64,8 @@ class MeaningComparison:
             backgrounds = weights @ (centres + difference.means[0]), weights @ (centres + difference.means[1])
             self._moves = difference.move - (backgrounds[1] - backgrounds[0])
             if not is_plain:
-                self._moves = less_predicted(self._moves, centres, weights)
+                with threadpool_limits(1):  # as in `Space`
+                    self._moves = less_predicted(self._moves, centres, weights)
 
         # 4. Judge what is left.
         self.significance = difference.scores(self._moves, measures.concentrations[places])

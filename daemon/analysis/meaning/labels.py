@@ -60,10 +60,14 @@ def _precedes_letter(uses: Uses) -> np.ndarray:
 
 def _shares_by_side(uses: Uses, is_so: np.ndarray) -> np.ndarray:
     """(words, 2): on each side, the share of a word's uses for which `is_so`, bool (uses,), is true."""
-    is_later = uses.parts.take(uses.passages) > 0
+    is_later = (uses.parts > 0).take(uses.passages)
 
     def count(flags: np.ndarray) -> np.ndarray:
-        return np.diff(np.flatnonzero(flags).searchsorted(uses.starts))
+        # `reduceat` gives a word without uses the flag of the next use, so the end needs one too.
+        return np.add.reduceat(np.append(flags, False), uses.starts[:-1], dtype=np.int32) * (sizes > 0)
 
-    sides = (~is_later, is_later)
-    return np.column_stack([count(is_so & side) / np.maximum(count(side), 1) for side in sides])
+    sizes = np.diff(uses.starts)
+    later, later_so, all_so = count(is_later), count(is_so & is_later), count(is_so)
+    return np.column_stack([all_so - later_so, later_so]) / np.maximum(
+        np.column_stack([sizes - later, later]), 1
+    )

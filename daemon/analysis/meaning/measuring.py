@@ -1,6 +1,7 @@
 """From a sample of uses to each word's moments in each part of the text."""
 
 import itertools
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from .uses import Uses
 
 # The contexts of so many uses are made at a time. They then stay in the processor's cache.
 _BATCH_USES = 20_000
-_THREADS = 4
+_THREADS = min(len(os.sched_getaffinity(0)), 8)
 
 
 @dataclass(frozen=True)

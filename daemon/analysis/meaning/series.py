@@ -28,15 +28,18 @@ class Series:
         self._cuts_files = are_files_too_few(map(reader.concordance, entries), sides=2)
         self.notes = [FEW_FILES_NOTE] if self._cuts_files else []
 
-    def texts(self) -> Iterator[SliceText]:
+    def texts(self, word: str | None = None) -> Iterator[SliceText]:
+        """word: leave out the passages that lack it, which saves time."""
         for entry in self.entries:
             concordance = self.reader.concordance(entry)
             weights = self._cohort.passages(concordance).astype(np.float32)
+            if word is not None:
+                weights[np.bincount(concordance.passages_with(word), minlength=len(weights)) == 0] = 0
             yield SliceText(entry, concordance, self.space, weights, self._cuts_files)
 
     def uses(self, words: Sequence[str]) -> Uses:
         """Each slice is a part. A word's sample does not depend on which other words are asked for."""
         gatherer = Gatherer(self.space, self.space.numbers_of(words))
-        for part, text in enumerate(self.texts()):
+        for part, text in enumerate(self.texts(words[0] if len(words) == 1 else None)):
             gatherer.add_at_most(text, part, max(_MOST_USES // len(self.entries), _LEAST_IN_SLICE))
         return gatherer.finish()

@@ -30,12 +30,11 @@ class SliceText:
         return cls(entry, concordance, space, np.ones(len(concordance), np.float32), cuts_files)
 
     @functools.cached_property
-    def _numbers(self) -> np.ndarray:
-        return self.space.numbers(Words.spelled(self.concordance.spaced_words()))
-
     def tokens(self) -> np.ndarray:
         """int32: the words of all the slice's passages, by their numbers in the space."""
-        return self._numbers.take(self.concordance.tokens)
+        return self.space.numbers(Words.spelled(self.concordance.spaced_words())).take(
+            self.concordance.tokens
+        )
 
     @property
     def is_evidence(self) -> np.ndarray:
@@ -61,7 +60,7 @@ class SliceText:
         passages = np.flatnonzero(is_counted)
         passages = passages[np.argsort(clusters[passages], kind="stable")]
         weights = 1 / self.concordance.chances[passages]
-        return tally(self.tokens(), self.concordance.bounds, passages, weights, clusters[passages], totals)
+        return tally(self.tokens, self.concordance.bounds, passages, weights, clusters[passages], totals)
 
 
 def empty_tally(space: Space) -> np.ndarray:

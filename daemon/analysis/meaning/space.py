@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ....actors.text.words import Words
 from ....kernels.constructions import UNKNOWN
@@ -36,8 +37,12 @@ class Space:
         ranks = np.arange(1, self.known + 1, dtype=np.float32)
         weights = ranks / (ranks + _HALF_WEIGHT_RANK)
         units = snapshot.units(np.arange(self.known))
-        self.topics = self._table(_principal_units(units, weights / ranks, TOPIC) * weights[:, None], TOPIC)
-        self.neighbours = self._table(_principal_units(units, 1 / (ranks + 1), NEIGHBOUR), NEIGHBOUR)
+        # While a run keeps the cores busy, the threads of BLAS mostly wait for each other.
+        with threadpool_limits(1):
+            self.topics = self._table(
+                _principal_units(units, weights / ranks, TOPIC) * weights[:, None], TOPIC
+            )
+            self.neighbours = self._table(_principal_units(units, 1 / (ranks + 1), NEIGHBOUR), NEIGHBOUR)
 
         # In a construction, one numeral is as good as another.
         self.is_numeral = np.isin(self.words.spellings[self.words.starts[:-1]], list(b"0123456789"))

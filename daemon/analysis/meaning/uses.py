@@ -4,6 +4,7 @@ The text is in *parts*, such as the two sides of a comparison, or the slices of 
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,16 @@ from .units import mixed
 
 # What is known of each passage that has a use.
 _PASSAGE = np.dtype([("slice", "i4"), ("place", "i4"), ("part", "i4"), ("document", "i8"), ("unit", "i8")])
-# And of each use. Its weight is how many uses it stands for, relative to the word's others in its part.
-_USE = np.dtype(
-    [("position", "i4"), ("passage", "i4"), ("weight", "f4"), ("word", "i4"), ("has_capital", "?")]
-)
+
+
+class _Chosen(NamedTuple):
+    """Some uses, in the order of the text. `Uses` describes the last four fields."""
+
+    places: np.ndarray  # int32: those of their words
+    positions: np.ndarray
+    passages: np.ndarray
+    weights: np.ndarray
+    capitals: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -70,8 +77,10 @@ class Gatherer:
         self._places = np.zeros(space.other + 1, np.int32)
         self._places[words] = np.arange(len(words))
         self._entries: list[SliceEntry] = []
-        self._tokens, self._bounds = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
-        self._passages, self._uses = [np.zeros(0, _PASSAGE)], [np.zeros(0, _USE)]
+        self._tokens: list[np.ndarray] = []
+        self._bounds: list[np.ndarray] = []
+        self._passages: list[np.ndarray] = []
+        self._uses: list[_Chosen] = []
         self._token_count = self._passage_count = 0
 
     def add_at_most(self, text: SliceText, part: int, most: int) -> None:
@@ -82,7 +91,7 @@ class Gatherer:
 
     def add(self, text: SliceText, part: int, rates: np.ndarray, share: float = 1) -> None:
         """rates: for each word, the share of its uses to choose. share: that of the passages to look at."""
-        concordance, tokens = text.concordance, text.tokens()
+        concordance, tokens = text.concordance, text.tokens
 
         # 1. Choose the uses.
         rate_by_number = np.zeros(self._space.other + 1, np.float32)
@@ -105,11 +114,15 @@ class Gatherer:
         new_places, moves = np.zeros((2, len(concordance)), np.int32)
         new_places[needed] = self._passage_count + np.arange(len(needed))
         moves[needed] = self._token_count + kept_bounds[:-1] - concordance.bounds[needed]
-        numbers, uses = tokens.take(positions), np.empty(len(positions), _USE)
-        uses["position"], uses["passage"] = positions + moves.take(passages), new_places.take(passages)
-        uses["word"], uses["has_capital"] = self._places.take(numbers), concordance.capitals().take(positions)
-        uses["weight"] = np.maximum(rate_by_number.take(numbers) / chances.take(passages), 1)
-        uses["weight"] *= text.weights.take(passages)
+        numbers = tokens.take(positions)
+        stands_for = np.maximum(rate_by_number.take(numbers) / chances.take(passages), 1)
+        uses = _Chosen(
+            places=self._places.take(numbers),
+            positions=positions + moves.take(passages),
+            passages=new_places.take(passages),
+            weights=stands_for * text.weights.take(passages),
+            capitals=concordance.capitals().take(positions),
+        )
 
         self._entries.append(text.entry)
         self._tokens.append(kept_tokens)
@@ -120,19 +133,20 @@ class Gatherer:
         self._passage_count += len(needed)
 
     def finish(self) -> Uses:
-        uses, passages = np.concatenate(self._uses), np.concatenate(self._passages)
+        """At least one slice must have been added."""
+        uses = _Chosen(*map(np.concatenate, zip(*self._uses, strict=True)))
         self._uses.clear()
-        words = np.ascontiguousarray(uses["word"])
-        starts = bounds_of(np.bincount(words, minlength=len(self._words)))
-        uses = uses.take(order_by_word(words, starts))
+        passages = np.concatenate(self._passages)
+        starts = bounds_of(np.bincount(uses.places, minlength=len(self._words)))
+        order = order_by_word(uses.places, starts)
         return Uses(
             space=self._space,
             words=self._words,
             starts=starts,
-            positions=np.ascontiguousarray(uses["position"]),
-            passages=np.ascontiguousarray(uses["passage"]),
-            weights=np.ascontiguousarray(uses["weight"]),
-            capitals=np.ascontiguousarray(uses["has_capital"]),
+            positions=uses.positions.take(order),
+            passages=uses.passages.take(order),
+            weights=uses.weights.take(order),
+            capitals=uses.capitals.take(order),
             tokens=np.concatenate(self._tokens),
             bounds=joined_bounds(self._bounds),
             parts=np.ascontiguousarray(passages["part"]),

@@ -74,13 +74,13 @@ def test_the_open_slice_takes_more_text_and_closed_slices_never_change(learned, 
     assert [(row["slice"], row["count"]) for row in timeline.history("pear")] == [("2003", 10), ("2007", 0)]
     assert timeline.status()["late"] == 1
     unchanged = snapshot_bytes(store).items() & snapshot_bytes(learned).items()
-    assert sorted(name[:4] for name, _ in unchanged) == ["2000", "2001", "2002"]
+    assert sorted(name[:4] for name, _ in unchanged) == ["2000", "2000", "2001", "2001", "2002", "2002"]
 
 
 def test_overwrite_starts_afresh_and_replay_changes_the_vectors(learned, corpus, tmp_path):
     store = shutil.copytree(learned, tmp_path / "store")
     timeline = learn(corpus[0], store, overwrite=True, graph=False, **SMALL)
-    assert (timeline.slices, len(snapshot_bytes(store))) == (["2000"], 1)
+    assert (timeline.slices, len(snapshot_bytes(store))) == (["2000"], 2)
     assert (timeline.vector("apple") != Timeline.open(learned).vector("apple", at=2000)).all()
 
 
