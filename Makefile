@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PYTEST = .venv-test/bin/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow lint lint-front
 
 demo: .venv-demo/installed
 	.venv-demo/bin/driftvec demo
@@ -18,6 +18,11 @@ lint: .venv-test/installed
 	.venv-test/bin/ruff check .
 	.venv-test/bin/ruff format --check .
 	.venv-test/bin/pyright --pythonpath .venv-test/bin/python
+
+# The explorer's front end. It needs Node.js and npm.
+lint-front:
+	npm ci --ignore-scripts
+	npm run lint
 
 .PRECIOUS: .venv-%/installed
 .venv-%/installed: pyproject.toml

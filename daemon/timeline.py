@@ -252,9 +252,15 @@ class Timeline:
 
     def report(self, out: PathLike, span: Slice | None = None, words: Strings = ()) -> dict[str, Any]:
         """Write one HTML page that needs no network. It covers `words`, and as many others as fit."""
-        from .report.page import write_report
+        from .explorer.report import write_report
 
         return write_report(self._reader, self._outside(out), span, arguments.texts("words", words))
+
+    def show(self, words: Strings = (), span: Slice | None = None) -> object:
+        """For a notebook to display: the explorer on these words, or else on what changed most."""
+        from .explorer.report import notebook_page
+
+        return notebook_page(self._reader, arguments.texts("words", words), span)
 
     def eval(
         self,

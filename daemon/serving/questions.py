@@ -40,4 +40,5 @@ QUESTIONS = {
 LEFT_OUT = {
     "open": "the daemon has its store open already",
     "refresh": "the query actor takes in each commit by itself",
+    "show": "its answer is no builtin. `report` sends the same page as a file",
 }

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from .. import timeline
 from ..errors import DamagedError, DriftvecError, UnknownWordError
+from ..explorer.overview import MOST_SLICES
 from ..serving.following import Follower
 from ..store import reader
 from ..store.layout import MANIFEST
@@ -80,11 +81,12 @@ def answer(store: Path, path: str, arguments: dict[str, Any]) -> Reply:
 
 
 def warm_up(store: Path) -> None:
-    """Ask about the commonest word, so that the first reader waits for neither imports nor kernels."""
+    """Ask as a word's page does, so that the first reader waits for no import, kernel or checksum."""
     if newest_commit_name(store) is None:
         return
     current = _follower(store).newest().reader
-    if current.manifest.slices and current.manifest.slices[-1].words:
-        arguments = {"word": current.snapshot("latest").word(0), "span": "latest"}
+    entries = current.manifest.slices[-MOST_SLICES:]
+    if entries and entries[-1].words:
+        arguments = {"word": current.load(entries[-1]).word(0), "span": reader.span_name(entries)}
         answer(store, "/api/history", arguments)
         answer(store, "/api/senses", arguments)

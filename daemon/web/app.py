@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from starlette.types import ASGIApp
 
 from ..errors import DriftvecError
+from ..explorer.page import page
 from .answering import Reply
 from .guard import Guard
 from .parameters import arguments_from, described
@@ -40,6 +41,7 @@ def application(store: Path, token: str) -> ASGIApp:
     workers = Workers(store)
     for route in ROUTES.values():
         _add(app, route, workers)
+    _add_explorer(app)
     if token:
         app.openapi().update(
             components={"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
@@ -65,6 +67,15 @@ def _add(app: FastAPI, route: Route, workers: Workers) -> None:
         responses=_described_replies(route),
         openapi_extra={"parameters": list(map(described, route.parameters))},
     )
+
+
+def _add_explorer(app: FastAPI) -> None:
+    markup = page(None)
+
+    async def explorer() -> Response:
+        return Response(markup, headers=_EVERY_REPLY, media_type="text/html")
+
+    app.add_api_route("/", explorer, include_in_schema=False)
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ..cli import driftvec
+from ..explorer import live, overview
 from ..serving.following import Commit
 from .limits import ALL_WORDS, LOOKUPS, ONE_WORD, Tier
 
@@ -42,6 +43,15 @@ def _similarity(commit: Commit, k: int | None = None, **arguments: Any) -> Any:
     return rows[-k:] if k else rows
 
 
+def _for_the_page(name: str, tier: Tier, answer: Callable[..., Any], *parameters: str) -> Route:
+    """One of the explorer's own questions, which are no part of the API. answer: is given the reader."""
+
+    def ask(commit: Commit, **arguments: Any) -> Any:
+        return answer(commit.reader, **arguments)
+
+    return Route(f"/explorer/{name}", "", [click.Argument([own]) for own in parameters], tier, ask)
+
+
 _COMPARED = "word score p_value q_value before after change kind"
 _LISTED = (
     _command("status", LOOKUPS, "slices documents tokens rejected late vocabulary"),
@@ -55,5 +65,10 @@ _LISTED = (
     _command("compare", ALL_WORDS, _COMPARED),
     _command("frequency", ALL_WORDS, "word counts score q_value"),
     _command("trending", ALL_WORDS, "word score"),
+    _for_the_page("overview", LOOKUPS, lambda reader: overview.overview(reader, reader.manifest.slices)),
+    _for_the_page("cohorts", ONE_WORD, lambda reader: overview.cohorts(reader, reader.manifest.slices)),
+    _for_the_page("completions", LOOKUPS, live.completions, "start"),
+    _for_the_page("find", ONE_WORD, live.find, "word"),
+    _for_the_page("map", ONE_WORD, live.word_map, "word", "span"),
 )
 ROUTES = {route.path: route for route in _LISTED}

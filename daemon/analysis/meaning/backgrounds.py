@@ -1,12 +1,15 @@
 """What all words' contexts are like in each slice, for questions that measure only a few words."""
 
-from collections.abc import Iterable
+import threading
+from collections.abc import Hashable, Iterable
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from ....kernels import moments as columns
 from ....kernels.moments import CONTEXT
 from .measuring import measure
+from .series import Series
 from .slice_text import SliceText
 from .space import Space
 from .uses import Gatherer
@@ -41,3 +44,16 @@ def backgrounds(space: Space, texts: Iterable[SliceText]) -> tuple[np.ndarray, n
     word_means = word_sums / np.maximum(by_slice.sum(axis=0), 1e-12)[:, None]
     shifts = (np.array(slice_sums) - by_slice @ word_means) / (by_slice.sum(axis=1) + _PRIOR_WEIGHT)[:, None]
     return word_sums.sum(axis=0) / (by_slice.sum() + _PRIOR_WEIGHT), shifts.astype(np.float32)
+
+
+def _all_that_backgrounds_depend_on(series: Series) -> Hashable:
+    """An entry has the checksums of its files."""
+    space, newest = series.space, series.reader.entry("latest")
+    added_words = space.spelled(np.arange(space.known, space.other))
+    return newest, tuple(series.entries), series.conditions, tuple(added_words)
+
+
+@cached(LRUCache(8), key=_all_that_backgrounds_depend_on, lock=threading.Lock())
+def series_backgrounds(series: Series) -> tuple[np.ndarray, np.ndarray]:
+    """They are half the work of one word's history, and the same for the next word, so they are kept."""
+    return backgrounds(series.space, series.texts())

@@ -7,7 +7,7 @@ import numpy as np
 from ....kernels import moments as columns
 from ..answer import Row
 from ..course import SLICES_BEFORE, Course, Split, change_points
-from .backgrounds import backgrounds
+from .backgrounds import series_backgrounds
 from .difference import Difference
 from .evidence import contrasting_examples
 from .measuring import Measures, measure
@@ -21,7 +21,7 @@ LEAST_CHANGE = 0.03
 
 def courses(series: Series, words: Sequence[str], is_shown: np.ndarray) -> Iterator[Course]:
     """is_shown: bool (slices, words), whether each snapshot has each word."""
-    background, shifts = backgrounds(series.space, series.texts())
+    background, shifts = series_backgrounds(series)
     for first in range(0, len(words), _WORDS_AT_ONCE):
         uses = series.uses(words[first : first + _WORDS_AT_ONCE])
         measures = measure(uses, shifts)

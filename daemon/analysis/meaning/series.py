@@ -23,6 +23,7 @@ class Series:
     ) -> None:
         """words: all that will be asked about, each once, as the store spells them."""
         self.reader, self.entries, self._cohort = reader, entries, Cohort(where)
+        self.conditions = self._cohort.conditions
         check_fields(reader, entries, self._cohort)
         self.space = Space(reader.snapshot("latest"), [Words.of(words)])
         self._cuts_files = are_files_too_few(map(reader.concordance, entries), sides=2)

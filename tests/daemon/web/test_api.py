@@ -11,13 +11,13 @@ from itertools import islice
 
 import psutil
 import pytest
-from served import ask, serve
 
 from driftvec.daemon import DriftvecError, Timeline, learn
 from driftvec.daemon.store.writer import StoreWriter
 from driftvec.daemon.web.limits import ALL_WORDS
 from driftvec.daemon.web.starting import serving_http
 from harness import DRIFTVEC, Program, free_port, wait_for
+from served import ask, serve
 from support import SMALL, commit_slices, documents, make_store
 
 WORDS = {"a": [1, 0], "b": [1, 0.5], "c": [0, 1]}

@@ -1,0 +1,111 @@
+// The view that the page opens on: the words that changed most.
+
+import { addressOf, wordLink } from "./address.js";
+import { complaint, figureCard, fillLater, notesOf } from "./cards.js";
+import { chooser } from "./choosing.js";
+import { fill, html, isolated, joined } from "./dom.js";
+import { trendGraph } from "./graph.js";
+import { quotes, sideBySide } from "./passages.js";
+import { comparisonOf, contextOf, sideLabels, spanLabel } from "./periods.js";
+import { apart, kindInWords, percent, sureness } from "./wording.js";
+
+/** @param {Change} row */
+export const verdict = ({ kind, phrase, change, q_value }) =>
+  [
+    kindInWords(kind) + (phrase ? `: “${apart(phrase)}”` : ""),
+    change !== null && `${percent(change)}\u00a0different`,
+    sureness(q_value),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+
+/**
+ * A word's company and passages on each side.
+ * @param {Overview} overview @param {Comparison} comparison @param {Change} row @param {number} most
+ */
+export function evidence(overview, comparison, row, most) {
+  const side = (/** @type {"before" | "after"} */ name) => [
+    html("p", { class: "company" }, joined(row[name].map(isolated))),
+    quotes(overview, row.word, row.examples[name].slice(0, most)),
+  ];
+  return sideBySide(sideLabels(overview, comparison), side("before"), side("after"));
+}
+
+/** @param {Source} source @param {Comparison} comparison @param {Record<string, string>} context */
+async function listOfChanges(source, comparison, context) {
+  const { rows, notes } = await source.changes(comparison);
+  const items = rows.map((row) => {
+    const meter = row.change !== null && html("meter", { value: row.change, "aria-hidden": "true" });
+    const name = html(
+      "div",
+      {},
+      html("h3", {}, wordLink(source, row.word, context)),
+      meter,
+      html("p", { class: "caption" }, verdict(row)),
+    );
+    return html("li", { class: "card change" }, name, evidence(source.overview, comparison, row, 1));
+  });
+  const none =
+    !rows.length &&
+    html("p", { class: "problem" }, "No word stands out here. Longer stretches of time have more evidence.");
+  return [none, notesOf(notes), html("ol", {}, items)];
+}
+
+/** @param {Source} source @param {string} slice */
+function trendingCard(source, slice) {
+  const title = `Trending words in ${spanLabel(source.overview, slice)}`;
+  const wordAddress = (/** @type {string} */ word) =>
+    source.covers(word) ? addressOf({ word, slice }) : null;
+  return figureCard("trending", title, async () => ({
+    title,
+    caption:
+      "Larger words trend more. A line joins words that came together more often than in the period before.",
+    draw: trendGraph((await source.trending(slice)).rows, wordAddress),
+  })).element;
+}
+
+/** @param {Overview} overview @param {Comparison} comparison */
+function headingOf(overview, comparison) {
+  const [first, second] = sideLabels(overview, comparison);
+  if (!comparison.by) return `What changed most from ${first} to ${second}`;
+  return `What ${first} and ${second} say differently, ${spanLabel(overview, comparison.to)}`;
+}
+
+/** @param {Source} source @param {URLSearchParams} address @returns {Promise<View>} */
+export async function changesView(source, address) {
+  const { overview } = source;
+  const heading = html("h2", { tabindex: -1 }, "What changed");
+  const results = html("div");
+  const slice = address.get("slice") ?? "";
+  let comparison = null;
+  try {
+    comparison = comparisonOf(overview, address);
+    if (comparison) {
+      const context = contextOf(address);
+      fill(heading, headingOf(overview, comparison));
+      const list = fillLater(html("div", { id: "changes" }), listOfChanges(source, comparison, context));
+      fill(
+        results,
+        list,
+        slice && !comparison.by && overview.hasGraph && trendingCard(source, comparison.to),
+      );
+    } else {
+      fill(
+        results,
+        html(
+          "p",
+          { class: "problem" },
+          "There is no earlier period to compare with. You can look up a word.",
+        ),
+      );
+    }
+  } catch (error) {
+    fill(results, complaint(error));
+  }
+  const cohorts = await source.cohorts().catch(() => ({}));
+  const controls = html("div", { class: "chooser" }, chooser(overview, cohorts, comparison, slice));
+  const explanation = "The strongest first. Each side has the words that kept it company there.";
+  return {
+    element: html("section", {}, heading, html("p", { class: "caption" }, explanation), controls, results),
+  };
+}

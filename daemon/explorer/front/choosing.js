@@ -1,0 +1,117 @@
+// The controls that choose what is compared: one period, two stretches of time, or two cohorts.
+
+import { addressOf, go } from "./address.js";
+import { fill, html, select } from "./dom.js";
+import { endsOf, labelOf, spanOf, spanOver } from "./periods.js";
+
+/** @param {string} id @param {Child[]} fields @param {() => Record<string, string>} state */
+function form(id, fields, state) {
+  const element = html("form", { id }, fields, html("button", { id: `${id}-go` }, "Compare"));
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    go(addressOf(state()));
+  });
+  return element;
+}
+
+/** @param {HTMLElement} control @param {string} name */
+function named(control, name) {
+  control.setAttribute("aria-label", name);
+  return control;
+}
+
+/**
+ * Two menus, for a span's ends.
+ * @param {Overview} overview @param {string} id @param {string} name @param {string} span
+ */
+function spanMenus({ periods }, id, name, span) {
+  const [from, to] = endsOf(span);
+  const first = select(
+    `${id}-first`,
+    periods.map((period) => [period.name, period.first]),
+    from,
+  );
+  const last = select(
+    `${id}-last`,
+    periods.map((period) => [period.name, period.last]),
+    to,
+  );
+  const keepInOrder = (/** @type {HTMLSelectElement} */ moved, /** @type {HTMLSelectElement} */ other) =>
+    moved.addEventListener("change", () => {
+      if (first.selectedIndex > last.selectedIndex) other.value = moved.value;
+    });
+  keepInOrder(first, last);
+  keepInOrder(last, first);
+  const element = html(
+    "span",
+    { class: "field" },
+    name,
+    named(first, `${name}: start`),
+    "to",
+    named(last, `${name}: end`),
+  );
+  return { element, span: () => spanOf(first.value, last.value) };
+}
+
+/** @param {Overview} overview @param {string} chosen */
+function periodMenu(overview, chosen) {
+  const menu = select("period", [["", "the whole time"], ...overview.periods.map(option)], chosen);
+  menu.addEventListener("change", () => go(addressOf({ slice: menu.value })));
+  return html("label", { class: "field" }, "What changed in", menu);
+}
+
+/** @param {Period} period @returns {[string, string]} */
+export const option = (period) => [period.name, labelOf(period)];
+
+/** @param {Overview} overview @param {[string, string]} spans */
+function spansForm(overview, spans) {
+  const from = spanMenus(overview, "from", "Or compare", spans[0]);
+  const to = spanMenus(overview, "to", "with", spans[1]);
+  return form("spans", [from.element, to.element], () => ({ from: from.span(), to: to.span() }));
+}
+
+/** @param {Overview} overview @param {Record<string, string[]>} cohorts @param {Comparison | null} chosen */
+function cohortsForm(overview, cohorts, chosen) {
+  /** @param {string[]} values @returns {[string, string][]} */
+  const options = (values) => values.map((value) => [value, value]);
+  const fields = Object.keys(cohorts);
+  const current = chosen && fields.includes(chosen.by) ? chosen : null;
+  const by = select("by", options(fields), current?.by ?? fields[0]);
+  const menus = [select("first", [], ""), select("second", [], "")];
+  const offer = (/** @type {string[]} */ wanted) => {
+    const values = [...new Set([...cohorts[by.value], ...wanted])];
+    for (const [place, menu] of menus.entries()) {
+      fill(
+        menu,
+        values.map((value) => html("option", { value }, value)),
+      ).value = wanted[place] ?? values[place];
+    }
+  };
+  offer(current ? [current.first, current.second] : []);
+  by.addEventListener("change", () => offer([]));
+  const within = spanMenus(overview, "within", "from", current?.to ?? spanOver(overview.periods));
+  const controls = [
+    html("label", { class: "field" }, "Or compare by", by),
+    html("span", { class: "field" }, named(menus[0], "First value"), "with", named(menus[1], "Second value")),
+    within.element,
+  ];
+  return form("cohorts", controls, () => ({
+    by: by.value,
+    first: menus[0].value,
+    second: menus[1].value,
+    to: within.span(),
+  }));
+}
+
+/**
+ * @param {Overview} overview
+ * @param {Record<string, string[]>} cohorts @param {Comparison | null} chosen @param {string} slice
+ */
+export function chooser(overview, cohorts, chosen, slice) {
+  const { opening } = overview;
+  const spans = opening && spansForm(overview, chosen?.from ? [chosen.from, chosen.to] : opening);
+  return [
+    html("div", { class: "row" }, periodMenu(overview, slice), spans),
+    Object.keys(cohorts).length > 0 && cohortsForm(overview, cohorts, chosen),
+  ];
+}

@@ -1,0 +1,99 @@
+// Periods, spans of them, and the comparison that an address asks for. A span is FIRST..LAST, or one name.
+
+import { Problem } from "./problem.js";
+import { apart } from "./wording.js";
+
+/** @param {Period} first @param {Period} last */
+export const labelOf = (first, last = first) =>
+  first.first === last.last ? last.last : `${first.first}–${last.last}`;
+
+/** @param {string} span @returns {[string, string]} */
+export function endsOf(span) {
+  const [first, last = first] = span.split("..");
+  return [first, last];
+}
+
+/** @param {string} first @param {string} last */
+export const spanOf = (first, last) => (first === last ? first : `${first}..${last}`);
+
+/** @param {Period[]} periods */
+export const spanOver = (periods) => spanOf(periods[0].name, periods[periods.length - 1].name);
+
+/**
+ * A span of periods that the page does not have keeps its name.
+ * @param {Overview} overview @param {string} span
+ */
+export function spanLabel({ periods }, span) {
+  const [first, last] = endsOf(span).map((name) => periods.find((period) => period.name === name));
+  return first && last ? labelOf(first, last) : span;
+}
+
+/** @param {Overview} overview @param {string} name */
+export function placeOf(overview, name) {
+  const { periods } = overview;
+  const place = name === "latest" ? periods.length - 1 : periods.findIndex((period) => period.name === name);
+  if (place >= 0) return place;
+  throw new Problem(
+    `No period here starts in ${apart(name)}. This page covers ${spanLabel(overview, spanOver(periods))}.`,
+  );
+}
+
+/** @param {Overview} overview @param {string} span */
+export function periodsIn(overview, span) {
+  const [first, last] = endsOf(span).map((name) => placeOf(overview, name));
+  if (first > last) throw new Problem("A stretch of time must start before it ends.");
+  return overview.periods.slice(first, last + 1);
+}
+
+/**
+ * At most `count` items, evenly spaced, with the first and the last.
+ * @template Item @param {Item[]} items @param {number} count
+ */
+export function spread(items, count) {
+  if (items.length <= count) return items;
+  return Array.from(
+    { length: count },
+    (_, place) => items[Math.round((place * (items.length - 1)) / (count - 1))],
+  );
+}
+
+/**
+ * The part of an address that says what is compared.
+ * @param {URLSearchParams} address
+ */
+export const contextOf = (address) =>
+  Object.fromEntries(
+    [...address].filter(([name]) => ["slice", "from", "to", "by", "first", "second"].includes(name)),
+  );
+
+/**
+ * Null if there is no earlier period to compare with.
+ * @param {Overview} overview @param {URLSearchParams} address @returns {Comparison | null}
+ */
+export function comparisonOf(overview, address) {
+  const { slice, from, to = slice, by = "", first = "", second = "" } = contextOf(address);
+  const checked = (/** @type {string} */ span) => spanOver(periodsIn(overview, span));
+  if (by) return { from: "", to: to ? checked(to) : spanOver(overview.periods), by, first, second };
+  const between = (/** @type {string} */ from, /** @type {string} */ to) => ({
+    from,
+    to,
+    by,
+    first: "",
+    second: "",
+  });
+  if (!to && !from) return overview.opening && between(...overview.opening);
+
+  const later = periodsIn(overview, to ?? "latest");
+  const start = overview.periods.indexOf(later[0]);
+  const earlier = from
+    ? periodsIn(overview, from)
+    : overview.periods.slice(0, start).slice(-overview.periodsBefore);
+  if (earlier.some((period) => later.includes(period))) {
+    throw new Problem("The two stretches of time overlap. Choose two that have no period in common.");
+  }
+  return earlier.length ? between(spanOver(earlier), spanOver(later)) : null;
+}
+
+/** @param {Overview} overview @param {Comparison} comparison @returns {[string, string]} */
+export const sideLabels = (overview, { from, to, by, first, second }) =>
+  by ? [apart(first), apart(second)] : [spanLabel(overview, from), spanLabel(overview, to)];

@@ -1,0 +1,48 @@
+// The fields in which a reader types a word.
+
+import { addressOf, go } from "./address.js";
+import { fill, html } from "./dom.js";
+
+/**
+ * Returns the list of completions, which must be put into the page.
+ * @param {Source} source @param {HTMLInputElement} field
+ */
+export function offerCompletions(source, field) {
+  const list = html("datalist", { id: `${field.id}-completions` });
+  field.setAttribute("list", list.id);
+  field.addEventListener("input", async () => {
+    const start = field.value;
+    const words = start.trim() ? await source.completions(start).catch(() => []) : [];
+    if (field.value === start)
+      fill(
+        list,
+        words.map((value) => html("option", { value })),
+      );
+  });
+  return list;
+}
+
+/** @param {Source} source */
+export function searchBox(source) {
+  const name = "Look up a word";
+  const field = html("input", {
+    id: "query",
+    type: "search",
+    placeholder: name,
+    "aria-label": name,
+    dir: "auto",
+    autocomplete: "off",
+  });
+  const form = html(
+    "form",
+    { role: "search" },
+    field,
+    offerCompletions(source, field),
+    html("button", {}, "Go"),
+  );
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    go(addressOf({ word: field.value.trim() }));
+  });
+  return form;
+}

@@ -1,0 +1,72 @@
+// What brought a reader to a word: a list of changes, a trend or an alert.
+
+import { addressOf, wordLinks } from "./address.js";
+import { fillLater } from "./cards.js";
+import { evidence, verdict } from "./changes-view.js";
+import { html } from "./dom.js";
+import { quotes, sideBySide } from "./passages.js";
+import { comparisonOf, contextOf, sideLabels, spanLabel } from "./periods.js";
+import { Problem } from "./problem.js";
+import { apart, kindInWords } from "./wording.js";
+
+/** @param {Source} source @param {string} word @param {string} id */
+async function aboutAlert(source, word, id) {
+  const { overview } = source;
+  const alert = /^[1-9][0-9]{0,14}$/.test(id) ? await source.alert(Number(id)) : undefined;
+  if (alert?.word !== word)
+    throw new Problem(
+      `There is no alert ${apart(id)} for this word here. Old alerts are dropped, and a report has none.`,
+    );
+  return [
+    html("h3", {}, `Alert in ${spanLabel(overview, alert.slice)}: ${kindInWords(alert.kind)}`),
+    html("p", { class: "caption" }, `The change began in ${spanLabel(overview, alert.since)}.`),
+    alert.words.length > 0 &&
+      html("p", {}, "It now keeps company with ", wordLinks(source, alert.words), "."),
+    alert.baseline_examples.length
+      ? sideBySide(
+          ["Now", `Before: ${spanLabel(overview, alert.baseline)}`],
+          quotes(overview, word, alert.examples),
+          quotes(overview, word, alert.baseline_examples),
+        )
+      : quotes(overview, word, alert.examples),
+  ];
+}
+
+/** @param {Source} source @param {string} word @param {URLSearchParams} address */
+async function aboutComparison(source, word, address) {
+  const { overview } = source;
+  const comparison = comparisonOf(overview, address);
+  if (!comparison) throw new Problem("No earlier period is here to compare this one with.");
+  const [first, second] = sideLabels(overview, comparison);
+  const title = comparison.by ? `${first} against ${second}` : `What changed in ${second}, against ${first}`;
+  const back = html("a", { href: addressOf(contextOf(address)) }, "All words");
+  const heading = html("div", { class: "top" }, html("h3", {}, title), back);
+
+  const row = (await source.changes(comparison)).rows.find((own) => own.word === word);
+  if (row)
+    return [heading, html("p", { class: "caption" }, verdict(row)), evidence(overview, comparison, row, 2)];
+
+  const hasTrends = address.has("slice") && overview.hasGraph && !comparison.by;
+  const trend = hasTrends && (await source.trending(comparison.to)).rows.find((own) => own.word === word);
+  if (!trend) return [heading, html("p", {}, "This word is not among those that changed most here.")];
+  const company = wordLinks(
+    source,
+    trend.edges.map((edge) => edge.word),
+  );
+  return [
+    heading,
+    html("p", {}, `It trended in ${second}`, trend.edges.length > 0 && [", together with ", company], "."),
+    overview.hasText && quotes(overview, word, (await source.uses(word, comparison.to)).rows.slice(0, 3)),
+  ];
+}
+
+/**
+ * Null if the address names only the word.
+ * @param {Source} source @param {string} word @param {URLSearchParams} address
+ */
+export function contextCard(source, word, address) {
+  const alert = address.get("alert");
+  if (!alert && !Object.keys(contextOf(address)).length) return null;
+  const content = alert ? aboutAlert(source, word, alert) : aboutComparison(source, word, address);
+  return fillLater(html("article", { id: "context", class: "card" }), content);
+}

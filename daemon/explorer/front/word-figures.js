@@ -1,0 +1,158 @@
+// The figures on a word's page.
+
+import { addressOf, addressWith, currentAddress, go } from "./address.js";
+import { figureCard, notesOf } from "./cards.js";
+import { lineChart, sharesChart } from "./charts.js";
+import { html, isolated, joined } from "./dom.js";
+import { nearestWords, pathMap } from "./neighbourhood.js";
+import { quotes } from "./passages.js";
+import { spanOver } from "./periods.js";
+import { Problem } from "./problem.js";
+import { offerCompletions } from "./search.js";
+import { apart, counted, number } from "./wording.js";
+
+// The score that chance passes once in a thousand tries.
+const CHANCE = 3.09;
+const RULES = "A dashed line marks a change.";
+
+export class WordFigures {
+  #field = html("input", { id: "other", "aria-label": "A second word", dir: "auto", autocomplete: "off" });
+  /** @type {ReturnType<typeof figureCard> | undefined} */
+  #similarity;
+
+  /** @param {Source} source @param {string} word @param {Period[]} periods */
+  constructor(source, word, periods) {
+    this.source = source;
+    this.word = word;
+    this.periods = periods;
+    this.span = spanOver(periods);
+    this.named = `“${apart(word)}”`;
+    this.history = source.history(word, this.span);
+  }
+
+  /**
+   * A word that is too rare to have a history may still have senses.
+   * @returns {Promise<import("./charts.js").Time>}
+   */
+  async #time() {
+    const { rows } = await this.history.catch(() => ({ rows: [] }));
+    const changes = rows.filter((step) => step.change_point).map((step) => step.slice);
+    return { periods: this.periods, changes, addressOf: (at) => addressWith({ at, other: "" }) };
+  }
+
+  #wordAddress = (/** @type {string} */ word) => (this.source.covers(word) ? addressOf({ word }) : null);
+
+  senses() {
+    return figureCard("senses", "Its senses", async () => {
+      const { rows, notes } = await this.source.senses(this.word, this.span);
+      const passages = rows.map(({ sense, words, examples }) => [
+        html("h5", {}, `Sense ${sense}: `, joined(words.slice(0, 4).map(isolated))),
+        quotes(this.source.overview, this.word, examples),
+      ]);
+      return {
+        title: `The senses of ${this.named}`,
+        caption: `Each sense’s share of the word’s uses. ${RULES}`,
+        draw: sharesChart(await this.#time(), rows),
+        below: [
+          notesOf(notes),
+          rows.length > 0 && html("details", {}, html("summary", {}, "Passages for each sense"), passages),
+        ],
+      };
+    }).element;
+  }
+
+  nearest() {
+    return figureCard("nearest", "Its nearest words", async () => ({
+      title: `The words nearest to ${this.named}`,
+      caption: `The words that were used most like it. Blue ones are new since the column before. ${RULES}`,
+      draw: nearestWords(await this.#time(), (await this.history).rows, this.#wordAddress),
+    })).element;
+  }
+
+  path() {
+    return figureCard("path", "Its path", async () => {
+      const map = await this.source.map(this.word, this.span);
+      return {
+        title: `The path of ${this.named}`,
+        caption:
+          "Each dot is the word in one period, among words that were near it. The largest is the newest.",
+        draw: pathMap(await this.#time(), map, this.#wordAddress),
+      };
+    }).element;
+  }
+
+  frequency() {
+    return figureCard("frequency", "How often it was used", async () => {
+      const counts = new Map((await this.history).rows.map((step) => [step.slice, step.count]));
+      const points = new Map();
+      for (const { name, tokens } of this.periods) {
+        const count = counts.get(name) ?? 0;
+        const value = (1e6 * count) / (tokens || 1);
+        points.set(name, {
+          value,
+          text: `${counted(count, "use")}, ${number(Math.round(value))} in a million`,
+        });
+      }
+      return {
+        title: `How often ${this.named} was used`,
+        caption: `Uses in a million words. ${RULES}`,
+        draw: lineChart(await this.#time(), points),
+      };
+    }).element;
+  }
+
+  drift() {
+    return figureCard("drift", "Signs of change", async () => {
+      const points = new Map();
+      for (const { slice, drift } of (await this.history).rows) {
+        if (drift !== null)
+          points.set(slice, { value: drift, text: drift > CHANCE ? "beyond chance" : "within chance" });
+      }
+      return {
+        title: `Signs of change in ${this.named}`,
+        caption: `How surely each period differs from those just before. The shaded band may be chance. ${RULES}`,
+        draw: lineChart(await this.#time(), points, CHANCE),
+      };
+    }).element;
+  }
+
+  /** The word in the field, or else the newest neighbour that has a page. */
+  async #secondWord() {
+    const field = this.#field;
+    const neighbours = (await this.history).rows.toReversed().flatMap((step) => step.neighbors);
+    field.placeholder = neighbours.find((word) => this.source.covers(word)) ?? this.word;
+    const found = await this.source.find(field.value.trim() || field.placeholder);
+    if (found.word !== null) return found.word;
+    const hint = found.near.length ? ` Did you mean ${found.near.map(apart).join(" or ")}?` : "";
+    throw new Problem(found.reason + hint, found.command);
+  }
+
+  similarity() {
+    const field = this.#field;
+    field.value = currentAddress().get("other") ?? "";
+    field.addEventListener("change", () => go(addressWith({ other: field.value.trim() })));
+    this.#similarity = figureCard(
+      "similarity",
+      ["Likeness to ", field, offerCompletions(this.source, field)],
+      async () => {
+        const other = await this.#secondWord();
+        const { rows } = await this.source.similarity(this.word, other, this.span);
+        const points = new Map(
+          rows.map(({ slice, score }) => [slice, { value: score, text: score.toFixed(2) }]),
+        );
+        return {
+          title: `The likeness of ${this.named} to “${apart(other)}”`,
+          caption: `At 1 the two words are used alike, and at 0 they are unrelated. ${RULES}`,
+          draw: lineChart(await this.#time(), points),
+        };
+      },
+    );
+    return this.#similarity.element;
+  }
+
+  /** @param {string} typed */
+  showSecondWord(typed) {
+    this.#field.value = typed;
+    this.#similarity?.show();
+  }
+}

@@ -1,0 +1,59 @@
+// Numbers, dates and the commands' terms, in a reader's words.
+
+/** @param {number} value */
+export const number = (value) => value.toLocaleString("en");
+
+/** @param {number} share */
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {number[]} values */
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/**
+ * Within plain text, keeps a word that runs from right to left from disturbing the rest.
+ * @param {string} text
+ */
+export const apart = (text) => `\u2068${text}\u2069`;
+
+/**
+ * The page says "period" for a slice. A quoted word and a flag are left alone.
+ * @param {string} message
+ */
+export const plain = (message) =>
+  message
+    .replace(/(?<!['"-])\bslice(s?)\b(?!['"])/g, "period$1")
+    .replace(/^./, (first) => first.toUpperCase());
+
+const KINDS = new Map([
+  ["sense", "used in a new way"],
+  ["phrase", "one repeated phrase"],
+  ["template", "one repeated text"],
+  ["name", "a name"],
+  ["numeral", "a number"],
+  ["fragment", "part of a word"],
+  ["burst", "suddenly much more common"],
+  ["unknown", "different company"],
+]);
+
+/** @param {string} kind */
+export const kindInWords = (kind) => KINDS.get(kind) ?? kind;
+
+/** @param {number | null} qValue */
+export function sureness(qValue) {
+  if (qValue === null) return "not tested";
+  if (qValue < 0.0001) return "almost certain";
+  return qValue < 0.01 ? "very likely" : "likely";
+}
+
+/**
+ * Midnight on 1 January is how a bare year is stored, and midnight a bare day.
+ * @param {string} time
+ */
+export function dateInWords(time) {
+  if (time.endsWith("-01-01T00:00:00Z")) return time.slice(0, 4);
+  const timeStyle = time.endsWith("T00:00:00Z") ? undefined : "short";
+  return new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle, timeZone: "UTC" });
+}

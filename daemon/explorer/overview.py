@@ -1,0 +1,68 @@
+"""What the page must know of a store before it can ask anything."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from ..analysis.answer import Row, missing_concordance
+from ..analysis.course import SLICES_BEFORE
+from ..records.fields import folded
+from ..slices import SliceLength
+from ..store.reader import Reader, span_name
+from ..store.schema import SliceEntry
+from .periods import ends_in_words
+
+MOST_SLICES = 60  # in a report, and on a word's page
+LIST_LENGTH = 20
+_MOST_VALUES = 50
+
+
+def overview(reader: Reader, entries: list[SliceEntry]) -> Row:
+    settings = reader.manifest.settings
+    length, periods = SliceLength.parse(settings.slice), []
+    for entry in entries:
+        first, last = ends_in_words(entry.name, length)
+        sizes = {"documents": entry.documents, "tokens": entry.tokens}
+        periods.append({"name": entry.name, "first": first, "last": last, **sizes})
+    return {
+        "title": reader.path.resolve().name,
+        "periods": periods,
+        "hasText": settings.examples,
+        "hasSenses": not missing_concordance(reader, entries[-MOST_SLICES:]),
+        "hasGraph": settings.graph,
+        "opening": list(map(span_name, opening_spans(entries))) or None,
+        "periodsBefore": SLICES_BEFORE,
+        "listLength": LIST_LENGTH,
+        "mostPeriods": MOST_SLICES,
+    }
+
+
+def opening_spans(entries: list[SliceEntry]) -> list[list[SliceEntry]]:
+    """The slices with the first third of the text, and those with the last. One slice gives no spans.
+
+    Thirds of the text, and not of the time, so that a thin first or last slice is never a side by itself.
+    """
+    if len(entries) < 2:
+        return []
+    tokens = np.array([entry.tokens for entry in entries])
+    early, late = (int(own.cumsum().searchsorted(tokens.sum() / 3)) + 1 for own in (tokens, tokens[::-1]))
+    early = min(early, len(entries) - 1)
+    return [entries[:early], entries[max(len(entries) - late, early) :]]
+
+
+def cohorts(reader: Reader, entries: list[SliceEntry]) -> dict[str, list[str]]:
+    """For each kept field with two values or more, those that have the most passages."""
+    if missing_concordance(reader, entries):
+        return {}
+    passages: dict[str, Counter[str]] = defaultdict(Counter)
+    spellings: dict[str, str] = {}  # `compare` takes values that differ only in case for one
+    for entry in entries:
+        distinct, which = reader.concordance(entry).distinct_fields
+        for fields, count in zip(distinct, np.bincount(which, minlength=len(distinct)).tolist(), strict=True):
+            for name, value in fields:
+                passages[name][spellings.setdefault(folded(value), value)] += count
+    return {
+        name: [value for value, _ in counts.most_common(_MOST_VALUES)]
+        for name, counts in passages.items()
+        if len(counts) > 1
+    }

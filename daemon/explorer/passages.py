@@ -1,0 +1,25 @@
+"""The passages that a report quotes."""
+
+from ..analysis.answer import Row
+from ..analysis.examples import excerpt
+
+_MOST_CHARACTERS = 200
+
+
+def shortened(example: Row, word: str) -> Row:
+    text = excerpt(" ".join(example["text"].split()), word, _MOST_CHARACTERS)
+    return {"slice": example["slice"], "time": example["time"], "id": example["id"], "text": text}
+
+
+class Passages:
+    """Each is held once, and is cited by its place."""
+
+    def __init__(self) -> None:
+        self._places: dict[tuple[str | None, ...], int] = {}
+
+    def cite(self, examples: list[Row], word: str) -> list[int]:
+        passages = (tuple(shortened(example, word).values()) for example in examples)
+        return [self._places.setdefault(passage, len(self._places)) for passage in passages]
+
+    def all(self) -> list[tuple[str | None, ...]]:
+        return list(self._places)

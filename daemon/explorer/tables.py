@@ -1,0 +1,64 @@
+"""A report's tables, by slice and word. front/tables.js reads them."""
+
+import base64
+from collections import Counter
+
+import numpy as np
+
+from ..store.snapshot import Snapshot
+
+_NEIGHBOURS, _MOST_DIMENSIONS = 8, 64
+_NO_NEIGHBOUR, _NO_SCORE = 2**16 - 1, -(2**15)
+# What the words that a report covers may take, and a guess at what one takes beyond the tables.
+_BUDGET_BYTES, _STORY_BYTES = 10_000_000, 700
+_MOST_WORDS = 5000
+
+
+def room_for_words(snapshots: list[Snapshot]) -> int:
+    cell_bytes = min(snapshots[0].vectors.shape[1], _MOST_DIMENSIONS) + 2 * _NEIGHBOURS + 6
+    return min(_BUDGET_BYTES // (len(snapshots) * cell_bytes * 4 // 3 + _STORY_BYTES), _MOST_WORDS)
+
+
+def by_use(snapshots: list[Snapshot]) -> list[str]:
+    """All their words, the most used first."""
+    uses: Counter[str] = Counter()
+    for snapshot in snapshots:
+        uses.update(dict(zip(snapshot.words(), snapshot.counts.tolist(), strict=True)))
+    return [word for word, _ in uses.most_common()]
+
+
+class Tables:
+    def __init__(self, snapshots: list[Snapshot], words: list[str]) -> None:
+        self.rows = np.array([snapshot.rows_of(words) for snapshot in snapshots])  # -1 where one is missing
+        self.names = {word: place for place, word in enumerate(words)}  # the neighbours are added
+        self.scores = np.full(self.rows.shape, np.nan)
+
+        newest = snapshots[-1].vectors[:_MOST_WORDS]
+        self._axes = np.linalg.eigh(newest.T @ newest)[1][:, -_MOST_DIMENSIONS:]
+        self._vectors = np.zeros((*self.rows.shape, self._axes.shape[1]), np.float32)
+        self._counts = np.full(self.rows.shape, -1)
+        self._neighbours = np.full((*self.rows.shape, _NEIGHBOURS), _NO_NEIGHBOUR)
+        for index, snapshot in enumerate(snapshots):
+            if (self.rows[index] >= 0).any():
+                self._fill(index, snapshot)
+
+    def _fill(self, index: int, snapshot: Snapshot) -> None:
+        known = np.flatnonzero(self.rows[index] >= 0)
+        rows = self.rows[index, known]
+        self._vectors[index, known] = snapshot.units(rows) @ self._axes
+        self._counts[index, known] = snapshot.counts[rows]
+        found = snapshot.neighbours(rows, _NEIGHBOURS)
+        distinct, which = np.unique(found, return_inverse=True)
+        places = [self.names.setdefault(snapshot.word(row), len(self.names)) for row in distinct.tolist()]
+        self._neighbours[index, known, : found.shape[1]] = np.array(places, int)[which].reshape(found.shape)
+
+    def packed(self) -> dict[str, str]:
+        """In base64. A vector keeps only its direction, and a score is in hundredths."""
+        largest = np.maximum(np.abs(self._vectors).max(axis=2, keepdims=True), 1e-30)
+        arrays = {
+            "vectors": np.rint(self._vectors * 127 / largest).astype("i1"),
+            "counts": np.minimum(self._counts, 2**31 - 1).astype("<i4"),
+            "neighbours": np.minimum(self._neighbours, _NO_NEIGHBOUR).astype("<u2"),
+            "scores": np.nan_to_num(np.clip(self.scores, -300, 300) * 100, nan=_NO_SCORE).astype("<i2"),
+        }
+        return {name: base64.b64encode(array.tobytes()).decode() for name, array in arrays.items()}

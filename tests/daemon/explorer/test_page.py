@@ -1,0 +1,140 @@
+"""What the explorer does alike when it is live and when it is a report, in Chromium."""
+
+import re
+from xml.etree import ElementTree
+
+import pytest
+from playwright.sync_api import expect
+
+from driftvec.daemon import Timeline
+from served import serve
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture(scope="module", params=["report", "live"])
+def home(request, store, tmp_path_factory):
+    if request.param == "live":
+        with serve(store) as address:
+            yield f"{address}/"
+    else:
+        file = tmp_path_factory.mktemp("report") / "report.html"
+        Timeline.open(store).report(file, words=["new york", "istanbul", "שלום"])
+        yield file.as_uri()
+
+
+def settled(page):
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    expect(page.locator(".frame:empty")).to_have_count(0)
+    return page
+
+
+def look_up(page, word):
+    page.fill("#query", word)
+    page.press("#query", "Enter")
+
+
+def saved(page, figure):
+    with page.expect_download() as download:
+        page.click(f"#{figure} .save")
+    return ElementTree.parse(download.value.path()).getroot()
+
+
+def test_it_opens_on_the_whole_store_and_compares_any_spans_or_cohorts(visit, home):
+    page = visit(home)
+    expect(page.locator("h2")).to_have_text("What changed most from 1998–2001 to 2004–2007")
+    expect(page.locator(".change h3").first).to_have_text("apple")
+    expect(page.locator(".change h3").first).to_be_in_viewport()
+
+    page.select_option("#from-last", "1998")
+    page.select_option("#to-last", "2004")
+    page.click("#spans-go")
+    expect(page.locator("h2")).to_have_text("What changed most from 1998–1999 to 2004–2005")
+    expect(page.locator("#changes")).to_contain_text("apple")
+    page.select_option("#to-first", "1998")
+    page.click("#spans-go")
+    expect(page.locator(".problem")).to_contain_text("overlap")
+
+    page.click("#cohorts-go")
+    expect(page.locator("h2")).to_contain_text(re.compile("east.*west.* say differently"))
+    expect(page.locator("#changes")).to_contain_text("No word stands out")
+    expect(page.locator("#changes .note")).to_contain_text("could be tested")
+
+
+def test_words_are_found_as_on_the_command_line_and_a_miss_shows_no_other_word(visit, home):
+    page = visit(home)
+    for typed, word in (
+        ("New York", "new_york"),
+        ("İstanbul", "istanbul"),
+        ("apple.", "apple"),
+        ("שלום",) * 2,
+    ):
+        look_up(page, typed)
+        expect(page.locator("#word bdi")).to_have_text(word)
+        expect(page.locator("#passages mark").first).to_have_text(typed.rstrip("."), ignore_case=True)
+    look_up(page, "aplpe")
+    expect(page.locator(".problem")).to_contain_text("was not used")
+    expect(page.locator("figure")).to_have_count(0)
+    page.get_by_role("link", name="apple").click()
+    expect(page.locator("#word")).to_have_text("apple")
+    for address in ("#slice=1066", "#word=apple&slice=1066"):
+        page.goto(home + address)
+        expect(page.locator(".problem").first).to_contain_text(re.compile("No period here starts in .1066"))
+
+
+def test_a_word_has_historys_dates_passages_for_each_and_senses_in_plain_words(visit, home, store):
+    page = settled(visit(f"{home}#word=apple"))
+    dates = [int(row["slice"]) for row in Timeline.open(store).history("apple") if row["change_point"]]
+    assert dates == [2002, 2006]
+    expect(page.locator("#word-summary")).to_contain_text("changed in 2002–2003, 2006–2007")
+    sides = page.locator(".point .sides > div")
+    expect(sides).to_contain_text(["fruit", "tech", "tech", "fruit"])
+    expect(page.locator("#senses svg")).to_contain_text(re.compile("(?=.*fruit)(?=.*tech)"))
+    assert not re.search(r"(?i)\bslice|\bq\b|\de-\d|warm-up", page.inner_text("body"))
+
+    page.locator("#senses svg a").nth(2).click()
+    expect(page.locator("#passages time").first).to_have_text("15 Mar 2003")
+    expect(page.locator("#passages")).to_be_in_viewport()
+
+
+def test_a_listed_word_shows_what_changed_in_the_chosen_period(visit, home):
+    page = settled(visit(home))
+    page.focus("#period")
+    page.select_option("#period", "2002")
+    expect(page.locator("h2")).to_contain_text("to 2002–2003")
+    expect(page.locator("#period")).to_be_focused()
+    with page.context.expect_page() as opened:
+        page.locator(".change a").first.click(modifiers=["Control"])
+    expect(opened.value.locator("#context h3")).to_have_text("What changed in 2002–2003, against 1998–2001")
+    expect(opened.value.locator("#context .sides > div")).to_contain_text(["fruit", "tech"])
+    opened.value.close()
+
+    page.locator("#trending svg a").first.focus()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
+    expect(page.locator("#word")).to_be_focused()
+    expect(page.locator("#context time").first).to_be_visible()
+    expect(page.locator("#context")).to_contain_text("15 Mar 2003")
+
+
+def test_a_saved_figure_is_the_one_asked_for_and_stands_alone(visit, home):
+    page = settled(visit(f"{home}#word=apple", color_scheme="dark"))
+    page.fill("#other", "Sportau")
+    assert "sportau" in saved(page, "similarity").find(f"{SVG}text").text
+    for figure in ("senses", "nearest", "path", "frequency", "drift"):
+        picture = saved(page, figure)
+        assert "apple" in picture.find(f"{SVG}text").text
+        assert b"var(" not in ElementTree.tostring(picture)
+    assert "Sense 1: " in "".join(saved(page, "senses").itertext())
+
+
+def test_a_dark_phone_has_readable_labels_and_no_sideways_scrolling(visit, home):
+    page = visit(home, color_scheme="dark", viewport={"width": 360, "height": 740})
+    for address, figure in (("#slice=2002", "#trending svg"), ("#word=apple", "#path svg")):
+        page.goto(home + address)
+        expect(page.locator(figure)).to_be_visible()
+        assert settled(page).evaluate("document.documentElement.scrollWidth") <= 360
+        sizes = "all => all.map(text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a)"
+        assert min(page.locator("svg text").evaluate_all(sizes)) >= 11.9
+    expect(page.locator("body")).to_have_css("background-color", "rgb(17, 21, 27)")
+    expect(page.locator("#path svg")).to_have_css("fill", "rgb(230, 234, 240)")

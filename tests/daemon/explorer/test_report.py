@@ -1,0 +1,107 @@
+"""What is particular to the report and to notebooks."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from driftvec.daemon import Timeline, learn
+from driftvec.daemon.explorer import tables
+from driftvec.daemon.explorer.stories import Stories
+from driftvec.daemon.store.reader import Reader
+from support import SMALL, documents, make_store
+
+FORMAT_1 = Path(__file__).parents[2] / "promises" / "format_1"
+
+
+@pytest.fixture
+def report(visit, tmp_path):
+    def open_report(store, address="", **arguments):
+        Timeline.open(store).report(tmp_path / "report.html", **arguments)
+        page = visit((tmp_path / "report.html").as_uri() + address)
+        expect(page.locator("[aria-busy], .frame:empty")).to_have_count(0)
+        return page
+
+    return open_report
+
+
+def test_a_word_without_room_gets_the_command_that_adds_it(report, store, monkeypatch):
+    monkeypatch.setattr(tables, "_MOST_WORDS", 3)
+    page = report(store, "#word=İstanbul", span="1998")
+    expect(page.locator(".problem code")).to_contain_text("driftvec report --word istanbul")
+    expect(
+        report(store, "#word=İstanbul", span="1998", words="İstanbul").locator("#senses svg")
+    ).to_be_visible()
+
+
+def test_a_word_without_passages_of_its_own_borrows_those_that_have_it(report, store, monkeypatch):
+    monkeypatch.setattr("driftvec.daemon.explorer.report._FEATURED_WORDS", 0)
+    page = report(store, "#word=techau&at=2004", span="2004", words="apple")
+    expect(page.locator("#passages mark").first).to_have_text("techau", ignore_case=True)
+    expect(page.locator("#senses code")).to_contain_text("driftvec report --word techau")
+
+
+def test_a_word_outside_the_span_gets_a_message(report, tmp_path, caplog):
+    slices = {2000: {"a": [1, 0], "b": [0, 1]}, 2001: {"a": [1, 0], "b": [0, 1], "atomic": [1, 1]}}
+    page = report(make_store(tmp_path / "store", slices), "#word=atomic", span="2000", words="atomic")
+    assert "'atomic' is left out" in caplog.text
+    expect(page.locator(".problem")).to_contain_text("was not used in 2000")
+
+
+def test_senses_are_those_of_the_command(store):
+    reader = Reader(store)
+    stories = Stories(reader, reader.manifest.slices, ["lawau", "apple"])
+    stories.add_senses(["lawau", "apple"])
+    expected = Timeline.open(store).senses("apple")
+    for row, own in zip(stories.by_word["apple"]["senses"]["rows"], expected, strict=True):
+        assert row["words"] == own["words"] and row["shares"] == pytest.approx(own["shares"], abs=1e-3)
+
+
+def test_a_store_without_text(report, no_ray, tmp_path):
+    learn([*documents(2001, 200), *documents(2002, 200)], tmp_path / "store", examples=False, **SMALL)
+    page = report(tmp_path / "store")
+    expect(page.locator("#changes")).to_contain_text("weaker test")
+    page.get_by_role("link", name="apple").click()
+    expect(page.locator("#nearest svg")).to_contain_text("tech")
+    expect(page.locator("#passages")).to_contain_text("keeps no passage")
+
+
+def test_a_store_of_format_1(report, tmp_path):
+    shutil.unpack_archive(FORMAT_1 / "skipgram.zip", tmp_path)
+    word = Reader(tmp_path / "store").snapshot("latest").word(0)
+    page = report(tmp_path / "store", f"#word={word}")
+    expect(page.locator("#nearest svg a").first).to_be_visible()
+    expect(page.locator("#passages mark").first).to_have_text(word)
+    expect(page.locator(".problem")).to_have_count(0)
+
+
+@pytest.mark.parametrize("later", [0, 50])
+@pytest.mark.parametrize("examples", [True, False])
+def test_a_slice_with_no_word_past_min_count(report, no_ray, tmp_path, later, examples):
+    records = [("2000", "hardly any words"), ("2001", "nor here"), *documents(2002, later)]
+    learn(records, tmp_path / "store", examples=examples, **SMALL)
+    page = report(tmp_path / "store", "#word=fruitau")
+    expect(page.locator("section")).to_contain_text("Its nearest words" if later else "was not used")
+    page.click("h1 a")
+    expect(page.locator("#changes")).to_contain_text("No word stands out")
+
+
+def test_words_stay_text(report, tmp_path):
+    word = "</script><img/src=x/onerror=alert(1)>$data"
+    page = report(make_store(tmp_path / "<b>store", {2000: {"a": [1, 1], word: [1, 0], "__proto__": [0, 1]}}))
+    page.fill("#query", word)
+    page.press("#query", "Enter")
+    expect(page.locator("#word")).to_have_text(word)
+    expect(page.locator("#nearest svg")).to_contain_text("__proto__")
+    expect(page.locator("#title")).to_have_text("<b>store")
+    assert page.locator("img, b").count() == 0
+
+
+def test_a_notebook_displays_the_same_figures(visit, store, tmp_path):
+    shown = [Timeline.open(store).show(words)._repr_html_() for words in ("Apple", ())]
+    (tmp_path / "notebook.html").write_text('<meta charset="utf-8">' + "".join(shown), "utf-8")
+    frames = visit((tmp_path / "notebook.html").as_uri()).frame_locator("iframe")
+    expect(frames.first.locator("#senses svg")).to_contain_text("tech")
+    frames.last.locator(".change a").first.click()
+    expect(frames.last.locator("#word-summary")).to_contain_text("changed in 2002–2003")
