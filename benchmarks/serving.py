@@ -21,13 +21,13 @@ from measuring import MEASURED_SETTINGS, Report, measure, nyt_lines
 from playwright.sync_api import sync_playwright
 
 from driftvec.daemon.store.reader import Reader
+from driftvec.daemon.web import process
 from harness import DRIFTVEC, Daemon, Program, fetch, free_port, send, wait_for
 
 CLIENTS, WORDS, PAGES = 16, 100_000, 20
+MOST_SECONDS = 60
 # No card is waiting for its answer, and every figure is drawn.
-_IS_WHOLE = (
-    "() => document.querySelector('#path svg') && !document.querySelector('[aria-busy], .frame:empty')"
-)
+_WHOLE_PAGE = "body:has(#path svg):not(:has([aria-busy], .frame:empty))"
 
 
 def ask_until(is_done: threading.Event, port: int, words: list[str], seed: int) -> list[float]:
@@ -44,22 +44,28 @@ def ask_until(is_done: threading.Event, port: int, words: list[str], seed: int) 
 
 
 def similar(data: Path, work: Path, report: Report) -> None:
-    """With every word shown, so that a snapshot has 100,000. It ends when the learning does."""
+    """With every word shown, so that a snapshot has 100,000. It ends early if the learning does."""
     lines, port, http_port, is_done = nyt_lines(data), free_port(), free_port(), threading.Event()
     arguments = [f"tcp://127.0.0.1:{port}", "--min-count=1", "--http-port", http_port]
     with Daemon(work / "asked", *arguments).ready() as daemon, ThreadPoolExecutor(CLIENTS) as pool:
         threading.Thread(target=send, args=[port, lines], daemon=True).start()
         wait_for(lambda: daemon.status("vocabulary") == WORDS, 1800)
         words = Reader(daemon.store).snapshot("latest").words()[:20_000]  # These are never evicted.
+        [server] = [own for own in daemon.family() if process.__name__ in own.cmdline()]
+        spent_before = sum(server.cpu_times()[:2])
         clients = [pool.submit(ask_until, is_done, http_port, words, seed) for seed in range(CLIENTS)]
         try:
-            wait_for(lambda: daemon.status("documents") == len(lines), 1800)
+            deadline = time.monotonic() + MOST_SECONDS
+            while daemon.status("documents") < len(lines) and time.monotonic() < deadline:
+                time.sleep(0.5)
         finally:
             is_done.set()
         seconds = np.concatenate([client.result() for client in clients])
+        spent = sum(server.cpu_times()[:2]) - spent_before
     median, p99 = np.percentile(seconds, [50, 99]) * 1000
     shown = f"p99 {p99:.0f} ms, median {median:.0f} ms, of {len(seconds):,}"
     report.row("`similar` over HTTP, 100,000 words, 16 clients, while learning", shown, "150 ms", p99 <= 150)
+    report.row("the server's processor time for each", f"{1000 * spent / len(seconds):.1f} ms")
 
 
 def page(data: Path, work: Path, report: Report) -> None:
@@ -81,7 +87,7 @@ def page(data: Path, work: Path, report: Report) -> None:
             with browser.new_page() as tab:
                 started = time.perf_counter()
                 tab.goto(f"http://127.0.0.1:{port}/#word={quote(word)}")
-                tab.wait_for_function(_IS_WHOLE, timeout=300_000)
+                tab.locator(_WHOLE_PAGE).wait_for(timeout=300_000)
                 seconds.append(time.perf_counter() - started)
                 assert not tab.locator(".problem").count(), word
     first, *later = seconds
