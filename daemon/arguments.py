@@ -30,11 +30,11 @@ def texts(name: str, value: Any) -> list[str]:
     return [text(f"each item of {name}", item) for item in value]
 
 
-def count(name: str, value: Any) -> int:
+def count(name: str, value: Any, least: int = 1) -> int:
     if not isinstance(value, numbers.Integral):
         raise _refusal(name, "a whole number", value)
-    if int(value) < 1:
-        raise DriftvecError(f"{name} must be at least 1, not {value}")
+    if int(value) < least:
+        raise DriftvecError(f"{name} must be at least {least}, not {value}")
     return int(value)
 
 

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 
 from ..actors.shared.settings import WORD_LISTS
@@ -18,6 +19,7 @@ from .errors import DriftvecError
 from .evaluation import word_pairs
 from .exchange import export
 from .slices import SliceLength
+from .store.alert_log import read_log
 from .store.arrayfile import fields_of
 from .store.reader import Reader, Slice
 from .store.verify import verify
@@ -205,6 +207,14 @@ class Timeline:
     def trending(self, at: Slice = "latest", k: int = 10) -> list[Row]:
         """GDWE's trending words, each with its edges to the others."""
         return trending.trending(self._reader, at, arguments.count("k", k))
+
+    def alerts(self, after: int = 0, k: int | None = None) -> list[Row]:
+        """The alerts whose id is above `after`, oldest first, or the newest `k` of them.
+
+        The log is read as it is now, so it may name a slice that only `refresh` will bring.
+        """
+        found = read_log(self._path).after(arguments.count("after", after, least=0))
+        return msgspec.to_builtins(found if k is None else found[-arguments.count("k", k) :])
 
     # One word's story.
 

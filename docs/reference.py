@@ -76,7 +76,7 @@ def reference() -> str:
         f"its subclass `UnknownWordError`.\n\n### `Timeline`\n\n{inspect.getdoc(Timeline)}\n",
         *functions(),
         "## Metrics\n\n| name | label | |\n|---|---|---|",
-        *(f"| `driftvec_{name}` | {''.join(label)} | {text} |" for name, (text, *label) in METRICS.items()),
+        *(f"| `driftvec_{name}` | {', '.join(label)} | {text} |" for name, (text, *label) in METRICS.items()),
     ]
     return "\n".join(lines) + "\n"
 

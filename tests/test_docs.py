@@ -46,6 +46,14 @@ def test_the_tutorial_and_the_pages_that_build_on_it(tmp_path):
     assert (speeches.vector("United States") == speeches.vector("united_states")).all()
 
 
+@pytest.mark.slow
+def test_the_page_on_alerts_takes_a_stream_to_a_receiver(tmp_path):
+    run_examples("docs/alerts.md", tmp_path)
+    received = (tmp_path / "received.txt").read_text()
+    assert received.startswith("Alert 1: `snow` has been used in a new way since 2024-01-15T06:00.")
+    assert received.endswith("/#word=snow&slice=2024-01-15T06%3A00&alert=1\n")
+
+
 def test_the_reference_is_what_its_script_writes():
     assert runpy.run_path(str(ROOT / "docs/reference.py"))["reference"]() == (
         ROOT / "docs/reference.md"

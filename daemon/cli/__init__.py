@@ -8,7 +8,7 @@ import sys
 import click
 
 from ..errors import DriftvecError
-from . import asking, changes, demo, learning, one_word, serving
+from . import alerts, asking, changes, demo, learning, one_word, serving
 from .output import printable
 
 _INTERRUPTED = 130
@@ -24,6 +24,7 @@ def driftvec() -> None:
 for command in (*learning.COMMANDS, demo.demo, *changes.COMMANDS, *one_word.COMMANDS, *asking.COMMANDS):
     driftvec.add_command(command)
 driftvec.add_command(serving.serve)
+driftvec.add_command(alerts.alerts)
 
 
 class _Formatter(logging.Formatter):

@@ -64,6 +64,13 @@ class Options:
     keep_checkpoints: int = setting(2, "Checkpoints to keep.", low=1, high=100)
     keep_rejects_mb: float = setting(100.0, "Megabytes of bad records to keep; the oldest go first.", low=0)
 
+    alerts: bool = setting(True, "On a live source, search each slice for alerts when it closes.")
+    keep_alerts: int = setting(2000, "Alerts to keep in the log; the oldest go first.", low=100, high=20_000)
+    webhook: str = setting(
+        "", "URL to which each alert is posted; or set DRIFTVEC_WEBHOOK, as it is a secret."
+    )
+    public_url: str = setting("", "The explorer's address as readers reach it, for the links in alerts.")
+
     token_file: str = setting("", "File with the token that socket clients must send; or set DRIFTVEC_TOKEN.")
     kafka_option: tuple[str, ...] = setting((), "A librdkafka setting, as KEY=VALUE.")
     kafka_config: str = setting(
@@ -91,6 +98,14 @@ class Options:
         "127.0.0.1", "Address on which they are served. Beyond loopback it needs a token."
     )
     http_token_file: str = setting("", "File with the token that readers need; or set DRIFTVEC_HTTP_TOKEN.")
+
+    @property
+    def explorer_url(self) -> str:
+        """Where alerts link to, or "" if that is not known."""
+        if self.public_url or not self.http_port:
+            return self.public_url
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.http_host, self.http_host)
+        return f"http://[{host}]:{self.http_port}" if ":" in host else f"http://{host}:{self.http_port}"
 
     @property
     def text_fields(self) -> tuple[str, ...]:

@@ -5,13 +5,16 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from ..alerts.kinds import KINDS as ALERT_KINDS
 from ..errors import DriftvecError
 from ..records.rejects import REJECT_KINDS
+from ..store.alert_log import AlertLog, read_log
 from ..store.layout import MANIFEST
 from ..store.reader import Reader
 from ..store.schema import Manifest, SliceEntry
@@ -22,8 +25,9 @@ log = logging.getLogger(__name__)
 
 # However often it is scraped, drift takes no more than this share of a core.
 _DRIFT_SHARE = 0.02
+_NEWEST_ALERTS = 20
 
-# The name of each metric after "driftvec_", with its help and, if it has one, its label.
+# The name of each metric after "driftvec_", with its help and, if it has any, its labels.
 METRICS: dict[str, tuple[str, ...]] = {
     "ready": ("1 while the actors are up.",),
     "documents_total": ("Documents learned.",),
@@ -56,6 +60,15 @@ METRICS: dict[str, tuple[str, ...]] = {
     "snapshot_age_seconds": ("Time since the last snapshot.",),
     "disk_free_bytes": ("Room on the store's disk.",),
     "disk_size_bytes": ("Size of the store's disk.",),
+    "alerts_total": ("Alerts that the store has raised.", "kind"),
+    "alerts_newest_id": ("The ids of the 20 newest alerts.", "word", "kind", "since"),
+    "alerts_watched_time_seconds": ("When each watched word had its last alert, since 1970.", "word", "kind"),
+    "alert_waiting_slices": ("Closed slices that have yet to be searched for alerts.",),
+    "alert_look_failures_total": ("Searches for alerts that failed.",),
+    "webhook_waiting_alerts": ("Alerts that the webhook has yet to take.",),
+    "webhook_delivered_total": ("Alerts that it has taken.",),
+    "webhook_failures_total": ("Posts to it that failed, and will be retried.",),
+    "webhook_dropped_total": ("Alerts that left the log before it took them.",),
     "drift_tested_words": ("Words tested for drift in the newest slice, against the five before.",),
     "drift_significant_words": ("Those of them whose q-value is at most 0.05.",),
     "drift_warm_up": ("1 while one of those slices is in the model's warm-up.",),
@@ -68,7 +81,8 @@ METRICS: dict[str, tuple[str, ...]] = {
 }
 
 # By the name of a metric: its value or, if it has a label, a value for each of the label's values.
-Values = Mapping[str, float | Mapping[str, float]]
+# With several labels, those are tuples.
+Values = Mapping[str, float | Mapping[str, float] | Mapping[tuple[str, ...], float]]
 
 # These are exported as 0 until they first grow, so that a rate can be taken from the start.
 _TOTALS_FROM_THE_START = ("documents_total", "tokens_total", "recoveries_total", "checkpoint_seconds_total")
@@ -82,7 +96,7 @@ def _families(values: Values) -> Iterator[Metric]:
         family = kind(f"driftvec_{name}", help_text, labels=labels)
         if isinstance(value, Mapping):
             for label, number in value.items():
-                family.add_metric([label], number)
+                family.add_metric([label] if isinstance(label, str) else label, number)
         else:
             family.add_metric([], value)
         yield family
@@ -128,11 +142,13 @@ class StoreCollector(Collector):
             try:
                 reader = Reader(self._store)
                 self._measure_drift_if_due(reader)
+                alerts = read_log(self._store)
             except DriftvecError as error:
                 log.warning("The store's metrics cannot be read: %s", error)
                 return
         yield from _families(self._drift)
         yield from _families(_manifest_values(reader.manifest))
+        yield from _families(_alert_values(alerts, reader.manifest.watch))
 
     def _measure_drift_if_due(self, reader: Reader) -> None:
         newest = reader.manifest.slices[-1] if reader.manifest.slices else None
@@ -145,6 +161,20 @@ class StoreCollector(Collector):
         seconds = time.thread_time() - started
         self._rest_until = time.monotonic() + min(seconds, self._last_seconds) / _DRIFT_SHARE
         self._last_seconds = seconds
+
+
+def _alert_values(alerts: AlertLog, watch: list[str]) -> Values:
+    return {
+        "alerts_total": dict.fromkeys(ALERT_KINDS, 0) | alerts.totals,
+        "alerts_newest_id": {
+            (own.word, own.kind, own.since): own.id for own in alerts.alerts[-_NEWEST_ALERTS:]
+        },
+        "alerts_watched_time_seconds": {
+            (own.word, own.kind): datetime.fromisoformat(own.time).timestamp()
+            for own in alerts.alerts
+            if own.word in watch
+        },
+    }
 
 
 def _manifest_values(manifest: Manifest) -> Values:

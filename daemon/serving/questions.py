@@ -28,6 +28,7 @@ QUESTIONS = {
     "senses": Kind.METHOD,
     "uses": Kind.METHOD,
     "frequency": Kind.METHOD,
+    "alerts": Kind.METHOD,
     "trending": Kind.METHOD,
     "similarity": Kind.METHOD,
     "verify": Kind.METHOD,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DamagedError, DriftvecError
-from . import journal
+from . import alert_log, journal
 from .arrayfile import ArrayFile
 from .durable import blocks_of, sync_folder, write_synced
 from .layout import KINDS, LOST_AND_FOUND, MANIFEST
@@ -30,6 +30,8 @@ def back_up(store: Path, copy: Path) -> dict[str, Any]:
         for folder in _FOLDERS:
             (copy / folder).mkdir(parents=True)
             on_failure.callback(shutil.rmtree, copy / folder, ignore_errors=True)
+        on_failure.callback(shutil.rmtree, copy / alert_log.FOLDER, ignore_errors=True)
+        _copy_alerts(store, copy)
         manifest_file = None
         while manifest_file is None:
             manifest_file = _copy_commit(store, copy)
@@ -60,6 +62,17 @@ def _check_copy(store: Path, copy: Path, manifest: Manifest) -> None:
         (copy / path).unlink()
     for problem in journal.problems(copy):
         log.warning("%s. The backup has the journal's other lines", problem)
+
+
+def _copy_alerts(store: Path, copy: Path) -> None:
+    """In this order, and before the commit, so that no file of the copy is ahead of the one it refers to."""
+    for path in (alert_log.DELIVERY, alert_log.LOG):
+        if (store / path).exists():
+            (copy / alert_log.FOLDER).mkdir(exist_ok=True)
+            write_synced(copy / path, [(store / path).read_bytes()])
+            sync_folder(copy / alert_log.FOLDER)
+    if alert_log.problems(copy):
+        raise DamagedError(f"{store / alert_log.FOLDER} is damaged, so no backup was made")
 
 
 def _copy_commit(store: Path, copy: Path) -> ArrayFile | None:

@@ -1,11 +1,14 @@
 """One commit of a store, and the way from a user's names of slices and words to its files and rows."""
 
 import contextlib
+import copy
 import logging
 import threading
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ...actors.drift.statistics import stored_examples
 from ...actors.evidence.stored import StoredConcordance
@@ -61,6 +64,14 @@ class Reader:
         except DamagedError:
             return Manifest.read(self.path) == self.manifest
         return True
+
+    def until(self, last: SliceEntry) -> "Reader":
+        """The same commit, without the slices after one."""
+        reader = copy.copy(self)
+        slices = [entry for entry in self.manifest.slices if entry.start <= last.start]
+        reader.manifest = replace(self.manifest, slices=slices)
+        reader.entries = {entry.name: entry for entry in slices}
+        return reader
 
     # Slices by name.
 

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from ...actors.shared.messages import State
 from ...actors.shared.settings import Settings
 from ..errors import DamagedError
-from . import journal, upgrade
+from . import alert_log, journal, upgrade
 from .arrayfile import Arrays, Encoded
 from .claim import claimed
 from .durable import sync_folder, write_synced
@@ -74,7 +74,8 @@ class StoreWriter:
         in that version until there is something to commit.
         """
         if stored is None:
-            shutil.rmtree(self.path / journal.FOLDER, ignore_errors=True)
+            for folder in (journal.FOLDER, alert_log.FOLDER):
+                shutil.rmtree(self.path / folder, ignore_errors=True)
             self._publish(Manifest(settings, watch, fields))
         else:
             self.manifest = replace(stored, watch=watch, record_fields=fields)

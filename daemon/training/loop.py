@@ -44,7 +44,7 @@ class RoundLoop:
         self._snapshots = Snapshots(store, pipeline, agenda)
         self.checkpoints = Checkpoints(store, pipeline, agenda, self._snapshots, status, progress.rounds)
         self._checkpoint_time = self._observed_time = time.monotonic()
-        self._has_news = False  # since the last checkpoint
+        self._has_news = self._has_closed_slice = False  # since the last checkpoint
         self.has_caught_up = False  # at some moment, all the input so far was in the store
         self.place = "the start"  # how far the input has been read, for messages
 
@@ -127,7 +127,7 @@ class RoundLoop:
         self._further_passes()
         self._snapshots.take(progress, closed=True)
         self._agenda.add(self._pipeline.close_slice())
-        self._has_news = True
+        self._has_news = self._has_closed_slice = True
         progress.slice_documents = 0
         progress.basis_slices += 1
         if self._pipeline.usage_groups and is_basis_due(progress, self._settings.warm_up_tokens):
@@ -148,6 +148,8 @@ class RoundLoop:
             self.has_caught_up = True
 
     def _is_checkpoint_due(self, is_idle: bool) -> bool:
+        if is_idle and self._has_closed_slice:
+            return True  # The slice's alerts wait for its commit.
         interval = self._pace.checkpoint_seconds
         # An interval of 0 asks for a checkpoint after every round, whatever that costs.
         if interval and not is_idle:
@@ -156,7 +158,8 @@ class RoundLoop:
 
     def _checkpoint(self, source: Source, has_input_ended: bool = False) -> None:
         self.checkpoints.take(self._progress, source, self._further_passes if has_input_ended else None)
-        self._has_news, self._checkpoint_time = False, time.monotonic()
+        self._has_news = self._has_closed_slice = False
+        self._checkpoint_time = time.monotonic()
 
     def _observe_if_due(self) -> None:
         if time.monotonic() - self._observed_time >= _OBSERVE_SECONDS:

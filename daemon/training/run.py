@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..alerts.checking import will_raise_alerts
 from ..config import checking
 from ..config.options import Options
 from ..monitoring.run_status import RunStatus
@@ -81,6 +82,7 @@ def _run(
     status = RunStatus()
     _open_ports(options, path, status, stack)
     inputs = Inputs(records, options, store, start, stack, before_long_read=start_ray)
+    raises_alerts = will_raise_alerts(options, start.settings, inputs.is_live)
 
     # 3. Only now, with all that known to be good, change the store.
     start.begin()
@@ -97,7 +99,13 @@ def _run(
         start_ray()
         documents = None if inputs.is_live else inputs.files.new_documents
         schedule = Schedule(options.schedule, start.progress.size + inputs.files.new_size)
-        blocks = Session(store, sources, options, status, stop).train(documents, schedule)
+        with contextlib.ExitStack() as while_learning:
+            if raises_alerts:
+                from ..alerts.watcher import watching
+
+                last_of_files = max(inputs.files.documents_by_slice, default=None)
+                while_learning.enter_context(watching(store, options, status, last_of_files, stop))
+            blocks = Session(store, sources, options, status, stop).train(documents, schedule)
         after = store.manifest.counters
 
     # 5. Say what came of it.

@@ -15,6 +15,24 @@ class Panel(NamedTuple):
 
 
 ROWS = {
+    "Alerts": [
+        Panel(
+            "Newest alerts, by id",
+            "none",
+            {"{{word}}: {{kind}}, since {{since}}": "sort_desc(driftvec_alerts_newest_id)"},
+            "bargauge",
+        ),
+        Panel("Alerts by kind", "short", {"{{kind}}": "increase(driftvec_alerts_total[])"}),
+        Panel(
+            "Waiting",
+            "short",
+            {
+                "slices, for their search": "driftvec_alert_waiting_slices",
+                "alerts, for the webhook": "driftvec_webhook_waiting_alerts",
+                "failed posts": "increase(driftvec_webhook_failures_total[])",
+            },
+        ),
+    ],
     "Drift": [
         Panel("Surest changes", "none", {"{{word}}": "sort_desc(driftvec_drift_top_score)"}, "bargauge"),
         Panel(

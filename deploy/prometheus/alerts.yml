@@ -54,10 +54,20 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The store's disk is nearly full, or will be in a day.
+      - alert: DriftvecWebhookFailing
+        expr: driftvec_webhook_waiting_alerts > 0 and increase(driftvec_webhook_failures_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The webhook does not take its alerts.
+      - alert: DriftvecAlertSearchFailing
+        expr: increase(driftvec_alert_look_failures_total[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A slice could not be searched for alerts.
       - alert: DriftvecWatchedWordChanged
-        # The open slice is tested again and again, so the bar is far higher than for a single look.
-        expr: driftvec_drift_watched_q_value < 0.001 and driftvec_drift_watched_effect > 0.2
-        for: 15m
+        # It fires for an hour after each alert on a watched word.
+        expr: time() - driftvec_alerts_watched_time_seconds < 3600
         labels: {severity: info}
         annotations:
           summary: The use of a watched word has changed.

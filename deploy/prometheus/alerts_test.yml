@@ -98,14 +98,30 @@ tests:
             exp_annotations: {summary: "The store's disk is nearly full, or will be in a day."}
   - interval: 1m
     input_series:
-      - {series: 'driftvec_drift_watched_q_value{word="apple"}', values: 0.5x60 0.00001x60}
-      - {series: 'driftvec_drift_watched_effect{word="apple"}', values: 0.4x120}
-      - {series: 'driftvec_drift_watched_q_value{word="the"}', values: 0x120}
-      - {series: 'driftvec_drift_watched_effect{word="the"}', values: 0.01x120}
+      - {series: 'driftvec_alerts_watched_time_seconds{word="apple", kind="sense"}', values: _x60 3600x120}
     alert_rule_test:
       - {alertname: DriftvecWatchedWordChanged, eval_time: 59m, exp_alerts: []}
       - alertname: DriftvecWatchedWordChanged
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {word: apple, kind: sense, severity: info}
+            exp_annotations: {summary: "The use of a watched word has changed."}
+      - {alertname: DriftvecWatchedWordChanged, eval_time: 125m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_webhook_waiting_alerts{job="driftvec"}', values: 0x60 3x60}
+      - {series: 'driftvec_webhook_failures_total{job="driftvec"}', values: 0x60 1+1x60}
+      - {series: 'driftvec_alert_look_failures_total{job="driftvec"}', values: 0x60 1x60}
+    alert_rule_test:
+      - {alertname: DriftvecWebhookFailing, eval_time: 65m, exp_alerts: []}
+      - alertname: DriftvecWebhookFailing
         eval_time: 85m
         exp_alerts:
-          - exp_labels: {word: apple, severity: info}
-            exp_annotations: {summary: "The use of a watched word has changed."}
+          - exp_labels: {job: driftvec, severity: warning}
+            exp_annotations: {summary: "The webhook does not take its alerts."}
+      - {alertname: DriftvecAlertSearchFailing, eval_time: 59m, exp_alerts: []}
+      - alertname: DriftvecAlertSearchFailing
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {job: driftvec, severity: warning}
+            exp_annotations: {summary: "A slice could not be searched for alerts."}

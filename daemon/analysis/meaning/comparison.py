@@ -36,15 +36,20 @@ class MeaningComparison:
 
     test, is_warm_up = CONCORDANCE, False
 
-    def __init__(self, reader: Reader, sides: Sides, asked: Sequence[str], is_plain: bool) -> None:
-        """is_plain: find any difference of contexts, also one that a phrase or a whole topic carries."""
+    def __init__(
+        self, reader: Reader, sides: Sides, asked: Sequence[str], is_plain: bool, other_words: int = 0
+    ) -> None:
+        """is_plain: find any difference of contexts, also one that a phrase or a whole topic carries.
+
+        other_words: test only about so many besides those asked for, spread over all frequencies. 0 is all.
+        """
         self._reader, self._space, self.notes = reader, sides.space, sides.notes
 
         # 1. Count every word, and sample the uses of those that are common enough.
         self._tallies = np.array([empty_tally(self._space)] * 2)
         for side, text in sides.texts():
             text.count(text.weights > 0, text.concordance.fact("document"), self._tallies[side])
-        self._uses = uses = self._sample(sides, self._space.numbers_of(asked))
+        self._uses = uses = self._sample(sides, self._space.numbers_of(asked), other_words)
 
         # 2. Measure their contexts, and keep the words that have enough units.
         offsets = np.zeros((2, CONTEXT), np.float32)
@@ -79,8 +84,10 @@ class MeaningComparison:
         kinds = kinds_of(uses, measures, words)
         self.words, self.kinds = [words[place] for place in places], [kinds[place] for place in places]
 
-    def _sample(self, sides: Sides, asked: np.ndarray) -> Uses:
+    def _sample(self, sides: Sides, asked: np.ndarray, other_words: int) -> Uses:
         is_candidate = self._tallies[:, :, CLUSTERS].min(axis=0) >= LEAST_EVIDENCE
+        if other_words:
+            is_candidate &= is_candidate.cumsum() % max(is_candidate.sum() // other_words, 1) == 0
         is_candidate[asked] = True
         words = np.flatnonzero(is_candidate[: self._space.other])
         counts = np.maximum(self._tallies[:, words, COUNT], 1)

@@ -17,6 +17,7 @@ from driftvec.daemon.monitoring.metrics import METRICS
 from driftvec.daemon.monitoring.run_status import RunStatus
 from driftvec.daemon.sources.protocol import Reading
 from harness import Daemon, Program, fetch, free_port, send, wait_for
+from receiver import LocalReceiver
 from support import SMALL_FLAGS, documents, require
 
 ROOT = Path(__file__).parents[3]
@@ -38,7 +39,12 @@ def scraped(tmp_path_factory):
         "--watch",
         AWKWARD,
     ]
-    with Daemon(folder / "store", f"tcp://127.0.0.1:{port}", *flags).ready() as daemon:
+    with (
+        LocalReceiver() as receiver,
+        Daemon(
+            folder / "store", f"tcp://127.0.0.1:{port}", *flags, "--webhook", receiver.url
+        ).ready() as daemon,
+    ):
         job = {"job_name": "driftvec", "static_configs": [{"targets": [f"127.0.0.1:{daemon.metrics_port}"]}]}
         config = folder / "prometheus.yml"
         config.write_text(json.dumps({"global": {"scrape_interval": "500ms"}, "scrape_configs": [job]}))
@@ -54,16 +60,18 @@ def scraped(tmp_path_factory):
 
         with Program(["prometheus", *places]):
             wait_for(lambda: query("driftvec_gate_tested_total"))
-            pairs = [pair for year in range(1998, 2003) for pair in documents(year)]
+            pairs = [pair for year in range(1999, 2004) for pair in documents(year)]
             send(
-                port, [b"{", *(json.dumps({"time": t, "text": f"{x} {AWKWARD}"}).encode() for t, x in pairs)]
+                port,
+                [b"{oops}", *(json.dumps({"time": t, "text": f"{x} {AWKWARD}"}).encode() for t, x in pairs)],
             )
             daemon.until(
                 lambda: daemon.status("tokens") == 82_000 and query("driftvec_tokens_total") == [82_000]
             )
             daemon.until(
                 lambda: (
-                    daemon.status("open_slice") == "2002"
+                    daemon.status("open_slice") == "2003"
+                    and query("driftvec_webhook_delivered_total") == [1]
                     and min(query("driftvec_drift_watched_q_value"), default=1) < 1e-6
                 )
             )
@@ -93,6 +101,9 @@ def test_the_metrics_are_well_formed_and_true(scraped):
     assert (len(movers), max(movers, key=movers.get)) == (20, "drift_top_distance apple")
     assert values["drift_top_score apple"] > 5 and values["drift_watched_effect apple"] > 0.2
     assert values["drift_watched_distance apple"] > values[f"drift_watched_distance {AWKWARD}"]
+    assert (values["alerts_total sense"], values["alerts_total burst"]) == (1, 0)
+    assert values["alerts_newest_id sense 2002 apple"] == 1
+    assert 0 < time.time() - values["alerts_watched_time_seconds sense apple"] < 3600
 
 
 def test_lag_is_no_ill_health_but_silence_is(tmp_path):

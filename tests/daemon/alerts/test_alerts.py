@@ -1,0 +1,177 @@
+"""Alerts from whole runs on standard input, some of which are killed."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+import alert_stream
+from alert_stream import EXPECTED, FLAGS, TEMPLATE, lines
+from driftvec.daemon import DriftvecError, Timeline, learn
+from driftvec.daemon.alerts.checking import will_raise_alerts
+from driftvec.daemon.alerts.detector import Detector
+from driftvec.daemon.cli import driftvec
+from driftvec.daemon.config import checking
+from driftvec.daemon.store.alert_log import LOG, AlertLog
+from driftvec.daemon.store.backup import back_up
+from driftvec.daemon.store.reader import Reader
+from harness import USER_ENVIRONMENT
+from receiver import SECRET, LocalReceiver
+from served import ask, serve
+from support import SMALL, contents
+
+YEARS = range(2000, 2013)
+
+
+def run(store, text, *arguments, **environment):
+    command = [sys.executable, alert_stream.__file__, "run", *arguments, "-", "--store", store, *FLAGS]
+    environment |= {"PYTHONPATH": ":".join(sys.path)}
+    options = {"capture_output": True, "text": True, "env": USER_ENVIRONMENT | environment}
+    return subprocess.run(command, input="".join(line + "\n" for line in text), **options)
+
+
+def summary(alerts):
+    return [(alert["word"], alert["kind"], alert["since"]) for alert in alerts]
+
+
+def looked_at(store, most_kept=100, restarts=False):
+    reader, log = Reader(store), AlertLog()
+    detector = Detector(log, most_kept)
+    for entry in reader.manifest.slices:
+        log = (Detector(log, most_kept) if restarts else detector).after_look(log, reader, entry)
+    return log
+
+
+@pytest.fixture(scope="module")
+def streamed(tmp_path_factory):
+    store = tmp_path_factory.mktemp("streamed") / "store"
+    with LocalReceiver() as receiver:
+        result = run(store, lines(YEARS), "--public-url=http://example.test/", DRIFTVEC_WEBHOOK=receiver.url)
+    assert result.returncode == 0, result.stderr
+    return store, [post.body for post in receiver.posts], result.stderr
+
+
+def test_each_change_gets_one_alert_with_its_onset_and_passages(streamed):
+    apple, template, _ = alerts = Timeline.open(streamed[0]).alerts()
+    assert summary(alerts) == EXPECTED
+    assert [alert["id"] for alert in alerts] == [1, 2, 3]
+    assert (apple["slice"], apple["baseline"]) == ("2005", "2000..2004")
+    assert all("tech" in example["text"] for example in apple["examples"])
+    assert all("fruit" in example["text"] for example in apple["baseline_examples"])
+    assert template["words"] == TEMPLATE.format("").split()
+    for alert in alerts:
+        assert alert["examples"] and all(alert["word"] in example["text"] for example in alert["examples"])
+
+
+def test_the_webhook_gets_the_log_and_its_url_stays_secret(streamed):
+    store, bodies, stderr = streamed
+    logged = Timeline.open(store).alerts()
+    assert [{name: body[name] for name in logged[0]} for body in bodies] == logged
+    assert bodies[0]["link"] == "http://example.test/#word=apple&slice=2005&alert=1"
+    assert not any(SECRET.encode() in content for content in (stderr.encode(), *contents(store).values()))
+
+
+def test_the_command_lists_alerts_after_an_id(streamed):
+    def listed(*flags):
+        return CliRunner().invoke(driftvec, ["alerts", "--store", str(streamed[0]), *flags]).stdout
+
+    assert summary(json.loads(listed("--after=1", "--json"))) == EXPECTED[1:]
+    assert summary(json.loads(listed("-k1", "--json"))) == EXPECTED[2:]
+    assert json.loads(listed("--after=3", "--json")) == []
+    assert listed().startswith("1  2005  sense  apple  since 2005\n    2005  ")
+    with pytest.raises(DriftvecError, match="after must be a whole number"):
+        Timeline.open(streamed[0]).alerts("1")
+
+
+def test_the_api_shows_an_alert_that_comes_between_two_commits(streamed, tmp_path):
+    shutil.copytree(streamed[0], store := tmp_path / "store")
+    (store / LOG).unlink()
+    with serve(store) as address:
+        assert ask(address, "/api/alerts?after=1").json == []
+        shutil.copy(streamed[0] / LOG, store / LOG)
+        assert summary(ask(address, "/api/alerts?after=1").json) == EXPECTED[1:]
+
+
+def test_kills_around_each_write_lose_no_alert_and_give_none_a_second_id(tmp_path):
+    """The first run takes the whole stream into the journal. Each rename of the delivery follows a post."""
+    store = tmp_path / "store"
+    with LocalReceiver() as receiver:
+        for kill_at, text in (("log:7", lines(YEARS)), ("log:-2", []), ("delivery:2", [])):
+            killed = run(store, text, DRIFTVEC_WEBHOOK=receiver.url, KILL_AT=kill_at)
+            assert killed.returncode == -signal.SIGKILL, killed.stderr
+        assert run(store, [], DRIFTVEC_WEBHOOK=receiver.url).returncode == 0
+    logged = Timeline.open(store).alerts()
+    assert summary(logged) == EXPECTED
+    assert receiver.ids == sorted(receiver.ids) and len(receiver.ids) > len(set(receiver.ids)) == 3
+    assert all(logged[post.body["id"] - 1].items() <= post.body.items() for post in receiver.posts)
+
+
+def test_files_are_history_and_a_dead_receiver_holds_nothing_up(tmp_path):
+    history = tmp_path / "history.jsonl"
+    history.write_text("\n".join(lines(range(2000, 2007))))
+    with LocalReceiver() as receiver:
+        pass
+    result = run(tmp_path / "store", lines(range(2007, 2010)), history, "--webhook", receiver.url)
+    alerts = Timeline.open(tmp_path / "store").alerts()
+    assert (result.returncode, min(alert["slice"] for alert in alerts)) == (0, "2007")
+    assert summary(alerts) == EXPECTED
+    assert "ConnectionRefusedError" in result.stderr and SECRET not in result.stderr
+
+
+def test_looks_give_the_same_after_a_restart_and_the_log_is_bounded(streamed):
+    steady, restarted = looked_at(streamed[0]), looked_at(streamed[0], most_kept=2, restarts=True)
+    assert [(own.id, own.score) for own in restarted.alerts] == [
+        (own.id, own.score) for own in steady.alerts[1:]
+    ]
+    assert (restarted.last_id, restarted.totals) == (3, {"sense": 1, "template": 1, "burst": 1})
+
+
+def test_a_steady_stream_is_quiet_until_a_word_changes_and_changes_back(no_ray, tmp_path):
+    def dated(year, is_tech):
+        texts = (json.loads(line)["text"] for line in lines([year], changes=False))
+        swap = {"fruit": "tech", "tech": "fruit"} if is_tech else {}
+        return [
+            (str(year), re.sub("fruit|tech", lambda own: swap.get(own[0], own[0]), text)) for text in texts
+        ]
+
+    records = [pair for year in range(1980, 2010) for pair in dated(year, is_tech=2003 <= year < 2007)]
+    learn(records, tmp_path / "store", progress=False, passes=1, **SMALL)
+    assert [(own.word, own.since) for own in looked_at(tmp_path / "store").alerts] == [
+        ("apple", "2003"),
+        ("apple", "2007"),
+    ]
+
+
+def test_the_log_is_backed_up_verified_and_overwritten_with_the_store(streamed, no_ray, tmp_path):
+    back_up(streamed[0], copy := tmp_path / "copy")
+    assert summary(Timeline.open(copy).alerts()) == EXPECTED and Timeline.open(copy).verify()["ok"]
+    shutil.copytree(copy, damaged := tmp_path / "damaged")
+    (damaged / LOG).write_bytes((copy / LOG).read_bytes().replace(b"quake", b"quack"))
+    [problem] = Timeline.open(damaged).verify()["problems"]
+    assert LOG in problem
+    assert learn([("2000", "a b c")], copy, overwrite=True, progress=False).alerts() == []
+
+
+@pytest.mark.parametrize(
+    ("given", "is_live", "cause"),
+    [
+        ({}, False, "only a live source"),
+        ({"alerts": False}, True, "--no-alerts"),
+        ({"examples": False}, True, "--no-examples"),
+        ({"keep_snapshots": 2}, True, "--keep-snapshots 5"),
+        ({"webhook": f"ftp://127.0.0.1/{SECRET}"}, True, "must be a URL"),
+        ({"webhook": f"http://127.0.0.1:{SECRET}/"}, True, "must be a URL"),
+        ({"webhook": f"http://127.0.0.1/a b/{SECRET}"}, True, "must be a URL"),
+        ({"public_url": "explorer"}, True, "--public-url must be a URL"),
+    ],
+)
+def test_a_webhook_that_could_get_nothing_is_refused(given, is_live, cause):
+    settings, options = checking.split({"webhook": f"http://127.0.0.1/{SECRET}"} | given)
+    with pytest.raises(DriftvecError, match=cause) as caught:
+        will_raise_alerts(options, checking.settle(settings, None), is_live)
+    assert SECRET not in str(caught.value)
