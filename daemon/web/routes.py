@@ -1,7 +1,7 @@
 """Everything that can be asked over HTTP. A command is not served unless it is listed here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import click
@@ -24,7 +24,6 @@ class Route:
     answer: Callable[..., Any]  # is given the commit, and the parameters by name
     fields: Sequence[str] = ()  # that the answer has, or each of its rows
     is_list: bool = True
-    is_remembered: bool = True  # its answer can change only with a commit
 
 
 def _command(name: str, tier: Tier, fields: str, answer: Callable[..., Any] | None = None) -> Route:
@@ -58,7 +57,8 @@ _LISTED = (
     _command("status", LOOKUPS, "slices documents tokens rejected late vocabulary"),
     _command("similar", LOOKUPS, "word score count"),
     _command("align", LOOKUPS, "word score count"),
-    replace(_command("alerts", LOOKUPS, "id slice since word kind examples"), is_remembered=False),
+    # Its log grows between commits, so it must be a look-up: their answers are never remembered.
+    _command("alerts", LOOKUPS, "id slice since word kind examples"),
     _command("history", ONE_WORD, "slice count neighbors change_point"),
     _command("senses", ONE_WORD, "sense words shares examples"),
     _command("uses", ONE_WORD, "slice time id text"),

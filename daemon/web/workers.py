@@ -53,7 +53,7 @@ class Workers:
             reply = await self._work_out(route, arguments)
         finally:
             del self._under_way[question]
-        if route.is_remembered and reply.status is HTTPStatus.OK and _size(reply) <= REMEMBERED_BYTES:
+        if reply.status is HTTPStatus.OK and _size(reply) <= REMEMBERED_BYTES:
             self._remembered[reply.commit, *question[1:]] = reply
         return reply
 

@@ -48,7 +48,12 @@ async function listOfChanges(source, comparison, context) {
   const none =
     !rows.length &&
     html("p", { class: "problem" }, "No word stands out here. Longer stretches of time have more evidence.");
-  return [none, notesOf(notes), html("ol", {}, items)];
+  const spans = [comparison.from, comparison.to];
+  const withLabels = (/** @type {string} */ note) =>
+    note.replace(/(?<= in )[0-9][-0-9T:.]*[0-9]/g, (span) =>
+      spans.includes(span) ? spanLabel(source.overview, span) : span,
+    );
+  return [none, notesOf(notes.map(withLabels)), html("ol", {}, items)];
 }
 
 /** @param {Source} source @param {string} slice */

@@ -1,6 +1,6 @@
 // The controls that choose what is compared: one period, two stretches of time, or two cohorts.
 
-import { addressOf, go } from "./address.js";
+import { addressOf, currentAddress, go } from "./address.js";
 import { fill, html, select } from "./dom.js";
 import { endsOf, labelOf, spanOf, spanOver } from "./periods.js";
 
@@ -65,7 +65,7 @@ export const option = (period) => [period.name, labelOf(period)];
 
 /** @param {Overview} overview @param {[string, string]} spans */
 function spansForm(overview, spans) {
-  const from = spanMenus(overview, "from", "Or compare", spans[0]);
+  const from = spanMenus(overview, "from", "Compare", spans[0]);
   const to = spanMenus(overview, "to", "with", spans[1]);
   return form("spans", [from.element, to.element], () => ({ from: from.span(), to: to.span() }));
 }
@@ -91,7 +91,7 @@ function cohortsForm(overview, cohorts, chosen) {
   by.addEventListener("change", () => offer([]));
   const within = spanMenus(overview, "within", "from", current?.to ?? spanOver(overview.periods));
   const controls = [
-    html("label", { class: "field" }, "Or compare by", by),
+    html("label", { class: "field" }, "Compare by", by),
     html("span", { class: "field" }, named(menus[0], "First value"), "with", named(menus[1], "Second value")),
     within.element,
   ];
@@ -110,8 +110,9 @@ function cohortsForm(overview, cohorts, chosen) {
 export function chooser(overview, cohorts, chosen, slice) {
   const { opening } = overview;
   const spans = opening && spansForm(overview, chosen?.from ? [chosen.from, chosen.to] : opening);
-  return [
-    html("div", { class: "row" }, periodMenu(overview, slice), spans),
-    Object.keys(cohorts).length > 0 && cohortsForm(overview, cohorts, chosen),
-  ];
+  const forms = [spans, Object.keys(cohorts).length > 0 && cohortsForm(overview, cohorts, chosen)];
+  const more = html("details", {}, html("summary", {}, "Other comparisons"), forms);
+  // On a phone, the forms would push the first word off the screen.
+  more.open = innerWidth > 800 || ["from", "by"].some((name) => currentAddress().has(name));
+  return [periodMenu(overview, slice), forms.some(Boolean) && more];
 }

@@ -42,7 +42,7 @@ export async function followNews(source, onOverview) {
         const link = html("a", { href: addressOf({ slice: period.name }) }, labelOf(period));
         fill(byId("news"), html("p", {}, "A new period has come: ", link));
       }
-      const alerts = await source.newestAlerts(MOST_ALERTS).catch(() => []);
+      const alerts = await source.newestAlerts(MOST_ALERTS);
       const last = alerts.at(-1);
       if (last && last.id !== newestAlert) showAlerts(source.overview, alerts);
       newestAlert = last?.id ?? 0;

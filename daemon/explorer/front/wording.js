@@ -19,12 +19,13 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 export const apart = (text) => `\u2068${text}\u2069`;
 
 /**
- * The page says "period" for a slice. A quoted word and a flag are left alone.
+ * The page says "period" for a slice. A quoted word and a flag are left alone, but advice to use a flag says where.
  * @param {string} message
  */
 export const plain = (message) =>
   message
     .replace(/(?<!['"-])\bslice(s?)\b(?!['"])/g, "period$1")
+    .replace(/(?<=\. )(?=--|`)/g, "On the command line, ")
     .replace(/^./, (first) => first.toUpperCase());
 
 const KINDS = new Map([

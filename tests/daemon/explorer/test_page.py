@@ -130,6 +130,7 @@ def test_a_saved_figure_is_the_one_asked_for_and_stands_alone(visit, home):
 
 def test_a_dark_phone_has_readable_labels_and_no_sideways_scrolling(visit, home):
     page = visit(home, color_scheme="dark", viewport={"width": 360, "height": 740})
+    expect(page.locator(".change h3").first).to_be_in_viewport()
     for address, figure in (("#slice=2002", "#trending svg"), ("#word=apple", "#path svg")):
         page.goto(home + address)
         expect(page.locator(figure)).to_be_visible()
