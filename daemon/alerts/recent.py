@@ -92,14 +92,14 @@ class Recent:
         contexts = np.zeros((*shape, CONTEXT + 2), np.float32)
         for place, sums in enumerate(self._sums.values()):
             rows = sums.words.find(words)
+            is_found = rows >= 0
             for total, own in (
                 (originals, sums.originals),
                 (repeats, sums.repeats),
                 (contexts, sums.contexts),
             ):
-                added = own[rows]
-                added[rows < 0] = 0
-                np.add(total[place], added, out=total[place + 1])
+                total[place + 1] = total[place]
+                total[place + 1, is_found] += own[rows[is_found]]
         tokens = np.cumsum([0.0, *(entry.tokens for entry in look.entries)])
         texts = [sums.text for sums in self._sums.values()]
         return Totals(self._snapshot, texts, words, tokens, originals, repeats, contexts)

@@ -72,7 +72,7 @@ class Watcher:
         try:
             self._reader = Reader(self._store.path, self._reader)
             self._commit(self._after_look(self._reader, entry))
-        except Exception as error:
+        except (DriftvecError, OSError, MemoryError) as error:
             self._status.totals["alert_look_failures_total"] += 1
             log.warning("The search for alerts in %s failed, and will be retried: %r", entry.name, error)
             return False
@@ -85,10 +85,12 @@ class Watcher:
     def _after_look(self, reader: Reader, entry: SliceEntry) -> alert_log.AlertLog:
         try:
             return self._detector.after_look(self.log, reader, entry)
-        except DriftvecError as error:
-            # A file is damaged or has been deleted, which no retry would mend.
+        except (OSError, MemoryError):
+            raise
+        except Exception as error:
+            # Such as a damaged or deleted file. No retry would mend it, and later slices must not wait.
             self._status.totals["alert_look_failures_total"] += 1
-            log.warning("%s was not searched for alerts: %s", entry.name, error)
+            log.warning("%s was not searched for alerts: %r", entry.name, error)
             return replace(self.log, looked_until=entry.start)
 
     def _commit(self, new: alert_log.AlertLog) -> None:

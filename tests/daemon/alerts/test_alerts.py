@@ -15,11 +15,16 @@ from alert_stream import EXPECTED, FLAGS, TEMPLATE, lines
 from driftvec.daemon import DriftvecError, Timeline, learn
 from driftvec.daemon.alerts.checking import will_raise_alerts
 from driftvec.daemon.alerts.detector import Detector
+from driftvec.daemon.alerts.watcher import watching
 from driftvec.daemon.cli import driftvec
 from driftvec.daemon.config import checking
+from driftvec.daemon.config.options import Options
+from driftvec.daemon.monitoring.run_status import RunStatus
+from driftvec.daemon.store import alert_log
 from driftvec.daemon.store.alert_log import LOG, AlertLog
 from driftvec.daemon.store.backup import back_up
 from driftvec.daemon.store.reader import Reader
+from driftvec.daemon.store.writer import StoreWriter
 from harness import USER_ENVIRONMENT
 from receiver import SECRET, LocalReceiver
 from served import ask, serve
@@ -145,6 +150,27 @@ def test_a_steady_stream_is_quiet_until_a_word_changes_and_changes_back(no_ray, 
         ("apple", "2003"),
         ("apple", "2007"),
     ]
+
+
+def test_slices_with_next_to_no_text_raise_nothing(no_ray, tmp_path):
+    texts = ["a", "?!", "b", "...", "c c c c c c", "?", "a b", "c c c", "-"]
+    learn([(str(2000 + place), text) for place, text in enumerate(texts)], tmp_path / "store", progress=False)
+    log = looked_at(tmp_path / "store")
+    assert (log.alerts, log.looked_until) == ([], Reader(tmp_path / "store").entry("latest").start)
+
+
+def test_a_damaged_slice_costs_only_the_looks_that_need_it(streamed, tmp_path, caplog):
+    shutil.copytree(streamed[0], path := tmp_path / "store")
+    (path / Reader(path).entry(2008).concordance.path).write_bytes(b"damaged")
+    status = RunStatus()
+    with StoreWriter(path) as store:
+        store.begin(stored := store.stored(), stored.settings, [])
+        alert_log.write(path, AlertLog())
+        with watching(store, Options(), status, None, should_stop=lambda: False):
+            pass
+    assert summary(Timeline.open(path).alerts()) == EXPECTED[:2]
+    assert (status.totals["alert_look_failures_total"], status.levels["alert_waiting_slices"]) == (4, 0)
+    assert "2008 was not searched for alerts" in caplog.text
 
 
 def test_the_log_is_backed_up_verified_and_overwritten_with_the_store(streamed, no_ray, tmp_path):

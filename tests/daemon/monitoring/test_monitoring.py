@@ -26,6 +26,10 @@ ALERTS = (ROOT / "deploy/prometheus/alerts.yml").read_text()
 AWKWARD = 'a"b\\c{d}'
 
 
+def swapped(text, first, second):
+    return re.sub(f"{first}|{second}", lambda own: first if own[0] == second else second, text.lower())
+
+
 @pytest.fixture(scope="module")
 def scraped(tmp_path_factory):
     require("prometheus", "promtool")
@@ -60,7 +64,9 @@ def scraped(tmp_path_factory):
 
         with Program(["prometheus", *places]):
             wait_for(lambda: query("driftvec_gate_tested_total"))
-            pairs = [pair for year in range(1999, 2004) for pair in documents(year)]
+            pairs = [pair for year in range(1999, 2003) for pair in documents(year)]
+            # `apple` changes in 2002, which raises an alert, and once more in the slice that stays open.
+            pairs += [(when, swapped(text, "tech", "law")) for when, text in documents(2003)]
             send(
                 port,
                 [b"{oops}", *(json.dumps({"time": t, "text": f"{x} {AWKWARD}"}).encode() for t, x in pairs)],
