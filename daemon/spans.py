@@ -31,9 +31,18 @@ class Period:
         return self.first <= Period.named(slice_name).first <= self.last
 
 
+def as_slice_name(text: str) -> str:
+    """
+    >>> as_slice_name("2016-03-01 14:00"), as_slice_name("397")
+    ('2016-03-01T14:00', '0397')
+    """
+    spelled = text.strip().upper().replace(" ", "T")
+    return spelled.zfill(4) if spelled.isdigit() else spelled
+
+
 def readings(text: str) -> list[Period]:
     """What one end of a span may mean. That is nothing if it is no date, and two things for `1900s`."""
-    spelled = text.strip().upper().replace(" ", "T")
+    spelled = as_slice_name(text)
     if _PERIOD.fullmatch(spelled):
         return [Period.named(spelled)]
     if decade := _DECADE.fullmatch(spelled):

@@ -1,7 +1,7 @@
 """The contexts of uses, and their moments over independent units.
 
 A use's *context* has 64 numbers: the topic of the words around it (32), the word on its left (16), and the
-word on its right (16). docs/drift.md gives the reasons.
+word on its right (16). docs/method.md gives the reasons.
 """
 
 import numpy as np

@@ -5,7 +5,7 @@ so it must import neither numba nor Ray.
 
 A word's *context* in a document is a vector of length 1 that describes the words around it there. Contexts
 are measured in a *basis*, which is a frozen set of word vectors, and each slice is measured in up to three
-bases. A word's *key* is a hash of its spelling, and so is the same in every slice. docs/drift.md explains
+bases. A word's *key* is a hash of its spelling, and so is the same in every slice. docs/method.md explains
 the test that is made from these statistics, and docs/store.md lists the arrays.
 """
 

@@ -6,6 +6,7 @@ from statistics import mean
 import click
 
 from ..errors import DriftvecError
+from ..store.layout import MANIFEST
 from ..timeline import Timeline
 from .learning import run_and_tell
 from .output import Row, printable, show_example
@@ -27,6 +28,10 @@ _WORDS, _TYPICAL_WORDS = 8, 6
 )
 def demo(store: Path) -> None:
     """Learn the State of the Union addresses since 1790, and show the words whose meaning changed most."""
+    if (store / MANIFEST).exists() and Timeline.open(store).status()["concordance"]["id_field"] != "speech":
+        raise DriftvecError(
+            f"{store} was not made by this version of the demo. Delete it, or give another --store"
+        )
     run_and_tell(_speeches(), store, _SETTINGS)
     timeline = Timeline.open(store)
     changes = timeline.drift("..".join(_EARLY), "..".join(_LATE), k=_WORDS, kind="sense")

@@ -15,7 +15,7 @@ from ...actors.evidence.stored import StoredConcordance
 from ...actors.shared.tokenizer import Tokenizer
 from ..errors import DamagedError, DriftvecError, UnknownWordError
 from ..slices import SliceLength, moment
-from ..spans import Period, readings
+from ..spans import Period, as_slice_name, readings
 from .arrayfile import ArrayFile
 from .schema import FileEntry, Manifest, SliceEntry
 from .snapshot import Snapshot
@@ -76,7 +76,7 @@ class Reader:
     # Slices by name.
 
     def entry(self, at: Slice) -> SliceEntry:
-        names, name = list(self.entries), str(at).strip().upper().replace(" ", "T")
+        names, name = list(self.entries), as_slice_name(str(at))
         if not names:
             raise DriftvecError(
                 f"{self.path} has no snapshot yet. Let `driftvec run` finish, "

@@ -128,6 +128,8 @@ class Snapshot:
         """int64 (rows, k or fewer): for each row, the nearest among the slice's most used words."""
         candidates, candidate_units = self._most_used
         k = min(k, len(candidates) - 1)
+        if k < 1:
+            return np.zeros((len(rows), 0), np.int64)
         found = [np.zeros((0, k), np.int64)]
         for batch in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
             distances = -self.units(batch) @ candidate_units.T

@@ -1,6 +1,6 @@
 """The test: do a word's mean contexts on two sides differ by more than its units' scatter explains?
 
-docs/drift.md gives the method. Everything here works on many words at once, or on many splits of one.
+docs/method.md gives the method. Everything here works on many words at once, or on many splits of one.
 """
 
 from typing import NamedTuple

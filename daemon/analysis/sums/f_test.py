@@ -1,6 +1,6 @@
 """The context test: has the mean context of a word moved by more than its documents' scatter explains?
 
-docs/drift.md gives the method. Everything here works on many words at once, or on many splits of one.
+docs/method.md gives the method. Everything here works on many words at once, or on many splits of one.
 """
 
 from dataclasses import dataclass

@@ -1,7 +1,10 @@
 """The questions about one word, and `frequency`. `prose.py` says what changes in the text."""
 
+import contextlib
+import json
 import random
 import resource
+import warnings
 
 import numpy as np
 import psutil
@@ -117,3 +120,37 @@ def test_a_question_opens_only_some_of_the_files_at_a_time(tmp_path, no_ray, exa
         assert timeline.drift("1800..1879", "1880..1959", word="apple")[0]["documents"] == [80, 80]
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+@pytest.mark.parametrize("examples", [True, False])
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["...", "..."],
+        ["rare words", "more of them"],
+        ["...", "echo " * 50],
+        ["echo " * 50, "..."],
+        ["echo " * 50, "echo one two " * 50],
+    ],
+)
+def test_slices_with_hardly_any_words_give_an_answer_or_a_message(tmp_path, no_ray, texts, examples):
+    records = [
+        {"time": 2000 + place, "text": text, "side": side}
+        for place, text in enumerate(texts)
+        for side in "ab"
+    ]
+    timeline = learn(records, tmp_path / "store", examples=examples, keep_field="side", dim=3, max_vocab=100)
+    with warnings.catch_warnings(action="error"):
+        assert timeline.drift() == [] and timeline.report(tmp_path / "report.html")["slices"] == 2
+        json.dumps([timeline.frequency(all=True), timeline.trending()], allow_nan=False)
+        for ask in (
+            timeline.history,
+            timeline.senses,
+            timeline.uses,
+            lambda word: timeline.drift(word=word),
+            lambda word: timeline.compare("side", "a", "b", word=word),
+            lambda word: timeline.similarity(word, positive="one", negative="two"),
+        ):
+            for word in ("echo", "rare"):
+                with contextlib.suppress(DriftvecError):
+                    json.dumps(ask(word), allow_nan=False)

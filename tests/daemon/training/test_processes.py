@@ -122,7 +122,10 @@ def test_learn_suits_a_notebook_and_stays_on_loopback_though_ray_was_imported_fi
 def test_the_demo_shows_words_changing(tmp_path):
     result = command("demo", "--store", tmp_path)
     assert result.returncode == 0, result.stderr
-    assert re.search(r"^energy\n.*\n1840 ", result.stdout, re.MULTILINE)
+    # Each word has two senses, each with its shares, its words and a quotation from a speech.
+    sense = r" +\d+% -> +\d+%  \w.*\n +\d{4}  .*\[\w+.*, \d{4}\]\n"
+    words = re.findall(rf"^(\w+)  \(change .*\n{sense}{sense}", result.stdout, re.MULTILINE)
+    assert len(words) == 8 and {"economy", "want"} <= set(words)
     history = {row["slice"]: set(row["neighbors"]) for row in Timeline.open(tmp_path).history("energy")}
     assert not history["1840"] & history["2000"]
     assert tmp_path.with_suffix(".html").stat().st_size > 1e6
