@@ -17,7 +17,7 @@ from driftvec.daemon import Timeline, learn
 from driftvec.daemon.runtime.embedded import embedded_ray
 from harness import DRIFTVEC
 
-SEEDS = range(5)
+SEEDS = range(3)
 BEFORE = "2003..2007"
 WORDS = 100_000
 

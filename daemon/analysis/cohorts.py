@@ -1,6 +1,6 @@
 """Choosing passages by their documents' kept fields, and comparing the mix of those fields on two sides."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -64,7 +64,7 @@ class Mix:
     def __init__(self, reader: Reader, side: Side) -> None:
         self.side = side
         self.tokens, self.documents = 0.0, 0
-        self._by_value: dict[str, Counter[Stratum]] = defaultdict(Counter)  # tokens, by field
+        self._by_value: dict[str, dict[Stratum, float]] = defaultdict(lambda: defaultdict(float))  # tokens
         for entry in side.entries:
             concordance = reader.concordance(entry)
             distinct, which = concordance.distinct_fields
@@ -76,7 +76,7 @@ class Mix:
             self.documents += len(np.unique(concordance.fact("document")[is_taken]))
             for fields, size in zip(distinct, sizes.tolist(), strict=True):
                 for name in _record(fields):
-                    self._by_value[name][stratum(fields, name)] += size  # pyright: ignore[reportArgumentType]
+                    self._by_value[name][stratum(fields, name)] += size
 
     @property
     def field_names(self) -> set[str]:

@@ -23,12 +23,14 @@ _SKEW = 2.2
 
 
 class Changes(NamedTuple):
-    """How much words changed, from 0 to 1."""
+    """How much words changed, from 0 to 1.
 
-    measured: (
-        np.ndarray
-    )  # 1 less the cosine between the two mean topics, each seen from its side's background
-    beyond_noise: np.ndarray  # about the same, without what the chance of sampling adds to it
+    With a and b the two mean topics, each seen from its side's background, it is |a - b|² / (|a|² + |b|²).
+    That is 1 less their cosine if they are equally long, and more if the word's topic also widened or narrowed.
+    """
+
+    measured: np.ndarray
+    beyond_noise: np.ndarray  # without what the chance of sampling adds to the distance
 
 
 class Difference:
@@ -92,10 +94,9 @@ class Difference:
         """centres: (n, 64), the words' own. backgrounds: (64,), all words' mean context on each side."""
         before = (centres + self.means[0] - backgrounds[0])[:, :TOPIC]
         after = (centres + self.means[1] - backgrounds[1])[:, :TOPIC]
-        cosines = _dots(before, after) / np.sqrt(np.maximum(_squares(before) * _squares(after), _TINY))
-        distance = _squares(after - before) - self._noise(columns.TOPIC_NOISE, TOPIC)
-        beyond_noise = distance / np.maximum(_squares(before) + _squares(after), _TINY)
-        return Changes(np.clip(1 - cosines, 0, 1), np.clip(beyond_noise, 0, 1))
+        distance, lengths = _squares(after - before), np.maximum(_squares(before) + _squares(after), _TINY)
+        beyond_noise = distance - self._noise(columns.TOPIC_NOISE, TOPIC)
+        return Changes(np.clip(distance / lengths, 0, 1), np.clip(beyond_noise / lengths, 0, 1))
 
 
 def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:

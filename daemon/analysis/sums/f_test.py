@@ -53,7 +53,7 @@ class Sample:
 class Outcome:
     score: np.ndarray  # standard normal if nothing has changed
     effect: np.ndarray  # the distance between the two means, in standard deviations of a context
-    change: np.ndarray  # from 0 to 1: 1 less the cosine between the two means
+    change: np.ndarray  # from 0 to 1: about 1 less the cosine between the two means
 
 
 def _squares(vectors: np.ndarray) -> np.ndarray:
@@ -81,6 +81,5 @@ def compare(before: Sample, after: Sample) -> Outcome:
 
     has_evidence = np.minimum(before.contexts, after.contexts) >= _LEAST_CONTEXTS
     effect = np.sqrt(np.maximum(distance - noise, 0) / variance)
-    lengths = np.sqrt(np.maximum(_squares(means[0]) * _squares(means[1]), 1e-12))
-    change = np.clip(1 - np.einsum("wd,wd->w", *means) / lengths, 0, 1)
+    change = np.minimum(distance / np.maximum(_squares(means[0]) + _squares(means[1]), 1e-12), 1)
     return Outcome(np.where(has_evidence, score, -9), effect * has_evidence, change * has_evidence)
