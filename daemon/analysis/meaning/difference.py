@@ -26,7 +26,7 @@ class Changes(NamedTuple):
     """How much words changed, from 0 to 1.
 
     With a and b the two mean topics, each seen from its side's background, it is |a - b|² / (|a|² + |b|²).
-    That is 1 less their cosine if they are equally long, and more if the word's topic also widened or narrowed.
+    That is 1 less their cosine if they are equally long, and more if the topic also widened or narrowed.
     """
 
     measured: np.ndarray
