@@ -20,7 +20,7 @@ def test_a_full_disk_stops_the_run_with_the_store_whole(learned, corpus, tmp_pat
     if subprocess.run(["unshare", "-rm", "true"]).returncode:
         cannot_run("needs to make a mount namespace")
     (tmp_path / "disk").mkdir()
-    script = 'mount -t tmpfs -o size=4m none disk && { "$@"; code=$?; cp -r disk/store .; exit $code; }'
+    script = 'mount -t tmpfs -o size=1500k none disk && { "$@"; code=$?; cp -r disk/store .; exit $code; }'
     run = [*DRIFTVEC, "run", *corpus, "--store=disk/store", "--checkpoint-seconds=0", *SMALL_FLAGS]
     run.append("--keep-checkpoints=100")
     result = subprocess.run(
