@@ -36,7 +36,7 @@ def test_a_full_disk_stops_the_run_with_the_store_whole(learned, corpus, tmp_pat
     assert snapshot_bytes(tmp_path / "store") == snapshot_bytes(learned)
 
 
-def test_a_damaged_checkpoint_is_named_and_the_one_before_it_used(learned, corpus, tmp_path, caplog):
+def test_a_damaged_checkpoint_is_named_and_the_one_before_it_used(learned, corpus, tmp_path, caplog, no_ray):
     learn(corpus[:3], tmp_path, checkpoint_seconds=0, **SMALL)
     newest = max((tmp_path / "checkpoints").iterdir(), key=lambda path: path.stat().st_mtime_ns)
     newest.write_bytes(newest.read_bytes()[:-100])
@@ -72,7 +72,7 @@ def test_failures_are_not_held_against_a_run_that_gains_ground_between_them():
     assert (failures.in_a_row, failures.careful_until) == (2, 100)
 
 
-def test_retention_bounds_snapshots_checkpoints_and_rejects(corpus, tmp_path):
+def test_retention_bounds_snapshots_checkpoints_and_rejects(corpus, tmp_path, no_ray):
     store, kept = tmp_path / "store", {"keep_snapshots": 2, "keep_checkpoints": 3, "keep_rejects_mb": 0.001}
     early = learn([*corpus[:2], write_jsonl(tmp_path / "a.jsonl", [("never", "a")] * 20)], store, **SMALL)
     bad = write_jsonl(tmp_path / "b.jsonl", [("never", "b")] * 20)

@@ -5,6 +5,7 @@ import pytest
 from gensim.models import KeyedVectors
 from inline import InlinePipeline
 
+import without_ray
 from driftvec.actors.ingest import Ingest
 from driftvec.actors.learner import Learner
 from driftvec.actors.objectives.random_choices import RandomChoices
@@ -16,14 +17,16 @@ from support import SMALL, TOPICS, documents
 
 
 @pytest.fixture(scope="module")
-def updated(shared_ray, tmp_path_factory):
+def updated(tmp_path_factory):
     """A timeline that was asked before its open slice was updated, and the answer that it gave."""
     store = tmp_path_factory.mktemp("updated") / "store"
     tiny = [(1990, "one"), (1991, "!?"), *((year, f"w{year} seldom") for year in range(1992, 1998))]
     spaced = [(1998, "new\u00a0york new\u2003york\tnew_york")] * 5
-    timeline = learn([*tiny, *spaced, *documents(2001)], store, learners=1, passes=2, **SMALL)
-    before = timeline.similar("apple", k=3)
-    learn([("2001", text) for _, text in documents(2002, 1200)], store, learners=1)
+    with pytest.MonkeyPatch.context() as patch:
+        without_ray.replace_ray(patch)
+        timeline = learn([*tiny, *spaced, *documents(2001)], store, learners=1, passes=2, **SMALL)
+        before = timeline.similar("apple", k=3)
+        learn([("2001", text) for _, text in documents(2002, 1200)], store, learners=1)
     timeline.refresh()
     return timeline, before
 

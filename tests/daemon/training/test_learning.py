@@ -57,7 +57,7 @@ def test_adding_later_files_gives_the_bytes_of_learning_them_at_once(learned, co
     assert (again.documents, again.blocks_by_learner) == (0, [])
 
 
-def test_pairs_in_any_order_of_slices_give_the_bytes_of_files(learned, tmp_path):
+def test_pairs_in_any_order_of_slices_give_the_bytes_of_files(learned, tmp_path, no_ray):
     pairs = [pair for year in (2003, 2001, 2000, 2002) for pair in documents(year)]
     learn(iter([*pairs, ("someday", "x"), (2000, None), "no pair"]), tmp_path, **SMALL)
     assert snapshot_bytes(tmp_path) == snapshot_bytes(learned)
@@ -66,7 +66,7 @@ def test_pairs_in_any_order_of_slices_give_the_bytes_of_files(learned, tmp_path)
     assert Timeline.open(tmp_path).status()["rejected"] == 3
 
 
-def test_the_open_slice_takes_more_text_and_closed_slices_never_change(learned, tmp_path):
+def test_the_open_slice_takes_more_text_and_closed_slices_never_change(learned, tmp_path, no_ray):
     store = shutil.copytree(learned, tmp_path / "store")
     more = write_jsonl(tmp_path / "more.jsonl", [(2003, "pear " * 9), (1990, "pear"), (2007, "apple")])
     timeline = learn(more, store, late="learn")
@@ -77,14 +77,14 @@ def test_the_open_slice_takes_more_text_and_closed_slices_never_change(learned, 
     assert sorted(name[:4] for name, _ in unchanged) == ["2000", "2000", "2001", "2001", "2002", "2002"]
 
 
-def test_overwrite_starts_afresh_and_replay_changes_the_vectors(learned, corpus, tmp_path):
+def test_overwrite_starts_afresh_and_replay_changes_the_vectors(learned, corpus, tmp_path, no_ray):
     store = shutil.copytree(learned, tmp_path / "store")
     timeline = learn(corpus[0], store, overwrite=True, graph=False, **SMALL)
     assert (timeline.slices, len(snapshot_bytes(store))) == (["2000"], 2)
     assert (timeline.vector("apple") != Timeline.open(learned).vector("apple", at=2000)).all()
 
 
-def test_a_full_vocabulary_turns_over_and_tiny_slices_do_no_harm(tmp_path):
+def test_a_full_vocabulary_turns_over_and_tiny_slices_do_no_harm(tmp_path, no_ray):
     pairs = [(1998, "..."), (1999, "rare")]
     for year in (2000, 2001, 2002):
         pairs += [

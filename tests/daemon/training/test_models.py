@@ -35,7 +35,7 @@ def test_trees_and_a_schedule_give_the_same_bytes_through_a_crash(corpus, tmp_pa
     assert snapshot_bytes(tmp_path / "crashed") == snapshot_bytes(tmp_path / "calm")
 
 
-def test_decay_ends_with_small_steps(learned, corpus, tmp_path):
+def test_decay_ends_with_small_steps(learned, corpus, tmp_path, no_ray):
     def last_move(timeline):
         return np.linalg.norm(timeline.vector("lawau", 2003) - timeline.vector("lawau", 2002))
 

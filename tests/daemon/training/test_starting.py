@@ -9,7 +9,7 @@ pytestmark = pytest.mark.usefixtures("shared_ray")
 
 
 @pytest.mark.parametrize("objective", ["ns", "hs"])
-def test_given_words_keep_their_neighbours_and_new_words_join_them(learned, tmp_path, objective):
+def test_given_words_keep_their_neighbours_and_new_words_join_them(learned, tmp_path, objective, no_ray):
     file, store = tmp_path / "given.bin", tmp_path / "store"
     Timeline.open(learned).export(file, format="word2vec-bin")
     pairs = [
