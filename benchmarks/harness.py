@@ -180,27 +180,41 @@ def send(port: int, lines: Iterable[bytes]) -> int:
 
 
 class Kafka:
-    """The brokers in DRIFTVEC_TEST_KAFKA, or else librdkafka's mock cluster, which speaks the real protocol.
+    """A topic and its producer. A new topic has four partitions.
 
-    The mock gives a topic four partitions, and keeps 5 MiB of each.
+    Without an address, the topic is on librdkafka's mock cluster, which needs no Java and keeps 5 MiB of each
+    partition. To use and restart Apache Kafka's own broker (see `brokers.py`):
+
+        with brokers.KafkaCluster() as cluster:
+            kafka = Kafka(cluster.address)
+            kafka.send([b"before"])
+            cluster.restart()
+            kafka.send([b"after"])
     """
 
-    def __init__(self, **settings: Any) -> None:
-        real = os.environ.get("DRIFTVEC_TEST_KAFKA")
-        where = {"bootstrap.servers": real} if real else {"test.mock.num.brokers": 1}
-        self.producer = Producer(where | {"log_level": 3, "enable.metrics.push": False} | settings)
-        self.topic = f"driftvec-{secrets.token_hex(4)}"
+    def __init__(self, address: str = "", topic: str = "", **settings: Any) -> None:
+        if address:
+            # With idempotence, a message that is sent again across a restart is stored once.
+            where = {"bootstrap.servers": address, "enable.idempotence": True}
+        else:
+            where = {"test.mock.num.brokers": 1}
+        quiet = {"log_level": 2, "enable.metrics.push": False}
+        self.producer = Producer(where | quiet | {"reconnect.backoff.max.ms": 500} | settings)
+        self.topic = topic or f"driftvec-{secrets.token_hex(4)}"
         brokers = self.producer.list_topics(self.topic, timeout=30).brokers.values()
         self.brokers = ",".join(f"{broker.host}:{broker.port}" for broker in brokers)
         self.url = f"kafka://{self.brokers}/{self.topic}"
 
     def send(self, messages: Iterable[bytes | None], partition: int | None = None, **options: Any) -> None:
+        """Returns once the brokers have acknowledged every message."""
+        errors = []
+        options["on_delivery"] = lambda error, _: errors.append(error)
         for number, message in enumerate(messages):
             self.producer.produce(
                 self.topic, message, partition=number % 4 if partition is None else partition, **options
             )
-        if self.producer.flush(60):
-            raise TimeoutError("Kafka did not take the messages")
+        if self.producer.flush(120) or any(errors):
+            raise OSError(f"Kafka did not take the messages: {next(filter(None, errors), 'it timed out')}")
 
 
 # `ray start` adds no node to a cluster that is held to loopback.

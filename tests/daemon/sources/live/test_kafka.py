@@ -17,7 +17,6 @@ from driftvec.daemon.sources.live.kafka.feed import KafkaFeed
 from driftvec.daemon.sources.live.kafka.survey import Surveyor
 from driftvec.daemon.sources.live.source import LiveSource
 from harness import Kafka, wait_for
-from support import cannot_run
 
 YEAR = SliceLength.parse("1y")
 
@@ -43,12 +42,6 @@ def read(source, count):
     return [(YEAR.name(batch.slice), text.decode()) for batch in batches for text in batch.texts], batches
 
 
-@pytest.fixture
-def mock():
-    if "DRIFTVEC_TEST_KAFKA" in os.environ:
-        cannot_run("needs the mock brokers")
-
-
 def test_partitions_are_merged_by_time_and_the_position_is_the_checkpoints(tmp_path):
     kafka = Kafka()
     kafka.send(records(*[2000] * 2000, *[2001] * 200), partition=0)
@@ -67,7 +60,7 @@ def test_partitions_are_merged_by_time_and_the_position_is_the_checkpoints(tmp_p
         assert read(source, 1)[0] == [("2002", "dated by its record")]
 
 
-def test_text_lost_to_retention_is_counted(tmp_path, mock, caplog):
+def test_text_lost_to_retention_is_counted(tmp_path, caplog):
     kafka = Kafka()
     for _ in range(12):
         kafka.send([b"word " * 20_000] * 8, partition=1)
@@ -105,7 +98,7 @@ for line in sys.stdin.buffer:
 """
 
 
-def test_a_broker_outage_is_seen_and_outlasted(tmp_path, mock):
+def test_a_broker_outage_is_seen_and_outlasted(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with subprocess.Popen([sys.executable, "-c", BROKER], env=environment, **pipes) as broker:

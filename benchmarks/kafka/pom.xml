@@ -1,0 +1,33 @@
+<!-- mvn -f benchmarks/kafka/pom.xml puts Apache Kafka's broker, and all that it needs, into build/kafka. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>driftvec</groupId>
+  <artifactId>test-broker</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>4.4.0</version>
+    </dependency>
+    <!-- Without it, the broker logs nothing. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+  </dependencies>
+  <build>
+    <defaultGoal>dependency:copy-dependencies</defaultGoal>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.6.1</version>
+        <configuration>
+          <outputDirectory>${project.basedir}/../../build/kafka</outputDirectory>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
