@@ -21,11 +21,11 @@ class _Handle:
     def __init__(self, actor):
         self._actor = actor
 
+    def apply(self, function, *arguments):
+        return function(self._actor, *arguments)
+
     def __getattr__(self, name):
         def call(*arguments):
-            if name == "__ray_call__":
-                function, *others = arguments
-                return function(self._actor, *others)
             return _sent(getattr(self._actor, name)(*_sent(arguments)))
 
         method = SimpleNamespace(remote=call, options=lambda **_: method)
@@ -33,7 +33,7 @@ class _Handle:
 
 
 class _Pipeline(Pipeline):
-    def _start(self, stage, kind, node_number, *arguments):
+    def _start(self, stage, kind, number, *arguments):
         handle = _Handle(kind(*arguments))
         self._actors.append((stage, handle))
         return handle

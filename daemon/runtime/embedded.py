@@ -10,9 +10,12 @@ import os
 import secrets
 import site
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from .lean import lean_ray
+from .replacing import environment, replaced
 
 _QUIET_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -38,30 +41,6 @@ _ACTORS_ENVIRONMENT = {
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, this works on Linux too
 # A Unix socket's path has at most 107 bytes, of which Ray's own names take about 70.
 _LONGEST_TEMPORARY_FOLDER = 20
-
-
-@contextlib.contextmanager
-def _environment(changes: Mapping[str, str]) -> Iterator[None]:
-    """Change variables. On leaving, undo those changes and any that Ray made meanwhile."""
-    before = dict(os.environ)
-    os.environ.update(changes)
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
-
-
-@contextlib.contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    """Replace an attribute, until the block is left."""
-    before = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, before)
 
 
 def private_home(folder: Path) -> dict[str, str]:
@@ -94,9 +73,9 @@ def quiet_ray(on_loopback: bool) -> Iterator[None]:
         variables |= _LOOPBACK
         constants["ENABLE_RAY_CLUSTER"] = False
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_environment(variables))
+        stack.enter_context(environment(variables))
         for name, value in constants.items():
-            stack.enter_context(_replaced(ray_constants, name, value))
+            stack.enter_context(replaced(ray_constants, name, value))
         yield
 
 
@@ -104,7 +83,7 @@ def quiet_ray(on_loopback: bool) -> Iterator[None]:
 def embedded_ray(
     actors: int, object_store_bytes: int, namespace: str | None = None, has_clients: bool = False
 ) -> Iterator[None]:
-    """A private Ray with workers ready for so many actors. If this process has a Ray already, that is used.
+    """A private Ray with so many processes ready for actors. If this process has a Ray already, that is used.
 
     has_clients: other processes are to connect to it through Ray Client.
     """
@@ -123,7 +102,7 @@ def embedded_ray(
         # started them, so the thread stays until the end.
         thread = stack.enter_context(ThreadPoolExecutor(1, "ray"))
         stack.callback(lambda: thread.submit(ray.shutdown).result())
-        with _environment(private_home(folder) | _ACTORS_ENVIRONMENT), _without_needless_processes():
+        with environment(private_home(folder) | _ACTORS_ENVIRONMENT), lean_ray(has_clients):
             thread.submit(_yield_the_processor_less_often).result()
             thread.submit(
                 ray.init,
@@ -163,25 +142,11 @@ def _token(has_clients: bool) -> Iterator[None]:
             token = loader.get_raw_token(ignore_auth_mode=True)
         else:
             token = secrets.token_hex(32)
-        with _environment({"RAY_AUTH_TOKEN": token}):
+        with environment({"RAY_AUTH_TOKEN": token}):
             loader.reset_cache()
             yield
     finally:
         loader.reset_cache()
-
-
-@contextlib.contextmanager
-def _without_needless_processes() -> Iterator[None]:
-    """Keep Ray from starting an autoscaler, a dashboard and a log forwarder, which cost time and memory."""
-    from ray._private.node import Node
-
-    def do_not_start(*_: object, **__: object) -> None:
-        pass
-
-    with contextlib.ExitStack() as stack:
-        for name in ("start_monitor", "start_api_server", "start_log_monitor"):
-            stack.enter_context(_replaced(Node, name, do_not_start))
-        yield
 
 
 def _yield_the_processor_less_often() -> None:

@@ -7,16 +7,12 @@ for between two rounds fit together, although the actors reach that point at dif
 """
 
 import functools
-import gc
 import math
 import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
-
-import ray
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ...actors.concordance import Concordance
 from ...actors.drift import basis
@@ -31,10 +27,10 @@ from ...actors.shared.settings import Settings
 from ...actors.tree import Tree
 from ...actors.usage import Usage
 from ..monitoring.run_status import Observation
-from ..runtime.allocator import keep_freed_memory
+from ..runtime.hosts import HostProcess, Recipe
 
 Ref = Any  # ray.ObjectRef
-Actor = Any  # ray.actor.ActorHandle
+Actor = Any  # the handle of an actor: see `runtime.hosts`
 
 _LARGE_TABLE = 32_000_000  # numbers
 
@@ -47,7 +43,7 @@ class Layout:
     samplers: int
     shards: int
     usages: int  # with 0, snapshots have no context sums
-    singles: int  # the actors of which there is one at most: ingest, graph, tree and concordance
+    is_on_cluster: bool
 
     @classmethod
     def of(cls, settings: Settings, learners: int, cluster_cores: int = 0) -> "Layout":
@@ -56,11 +52,24 @@ class Layout:
         learners = min(learners or cluster_cores or cores, settings.groups)
         half = max(1, learners // 2)
         usages = half if settings.has_sums else 0
-        return cls(learners, samplers=half, shards=half, usages=usages, singles=len(_singles(settings, [])))
+        return cls(learners, samplers=half, shards=half, usages=usages, is_on_cluster=cluster_cores > 0)
+
+    def host_of(self, stage: str, number: int) -> tuple[str, int]:
+        """The process of a stage's actor: its kind, and its number among those of that kind.
+
+        The stages that read text run much Python, so they are kept from the GIL that the learners need. On a
+        cluster each learner has a process of its own, so that they can spread over the nodes.
+        """
+        if stage in ("learner", "shard"):
+            return "learning", number if self.is_on_cluster else number % self.shards
+        if stage in ("sampler", "usage") or self.samplers == 1:
+            return "reading", number
+        return "singles", 0
 
     @property
-    def actors(self) -> int:
-        return self.learners + self.samplers + self.shards + self.usages + self.singles
+    def processes(self) -> int:
+        stages = {"ingest": 1, "sampler": self.samplers, "learner": self.learners}
+        return len({self.host_of(stage, n) for stage, count in stages.items() for n in range(count)})
 
     @property
     def rounds_in_flight(self) -> int:
@@ -68,17 +77,17 @@ class Layout:
         return self.samplers + 2
 
 
-def _singles(settings: Settings, watch: list[str]) -> dict[str, tuple[type, tuple[Any, ...]]]:
+def _singles(settings: Settings, watch: list[str]) -> dict[str, Recipe]:
     """The class and the arguments of each actor of which this model has just one.
 
     Each has `state`, `restore` and `close_slice`. Its name here is that of its part of a checkpoint, and of
     its stage in the metrics, so it must not change.
     """
-    singles: dict[str, tuple[type, tuple[Any, ...]]] = {"ingest": (Ingest, (settings, watch))}
+    singles: dict[str, Recipe] = {"ingest": (Ingest, (settings, watch))}
     if settings.graph:
         singles["graph"] = Graph, (settings,)
     if settings.objective == "hs":
-        singles["tree"] = Tree, (settings, time.process_time)
+        singles["tree"] = Tree, (settings, time.thread_time)
     if settings.examples:
         singles["concordance"] = Concordance, (settings, watch)
     return singles
@@ -99,22 +108,17 @@ class Part:
         )
 
 
-def _settle(_: object) -> None:
-    """Runs in the actor's process."""
-    gc.freeze()  # or the collector would keep searching all that Ray and numba imported
-    keep_freed_memory()
-
-
 def _observe(actor: Any, stage: str, number: int) -> Observation:
-    """Runs in the actor's process."""
+    """Runs in the actor's thread."""
     statistics = actor.statistics() if hasattr(actor, "statistics") else {}
-    return Observation(stage, number, time.process_time(), statistics)
+    return Observation(stage, number, time.thread_time(), statistics)
 
 
 class Pipeline:
     def __init__(self, settings: Settings, layout: Layout, watch: list[str], nodes: list[str]) -> None:
         """nodes: the ids of the nodes to spread over, the driver's first. Empty on an embedded Ray."""
         self.settings, self._groups, self._nodes = settings, range(settings.groups), nodes
+        self._layout = layout
         # With large tables memory matters more than time, and as little as possible is in transit at once.
         self.is_large = settings.max_vocab * settings.dim > _LARGE_TABLE
         # A bundle is some groups that always go to the same shard and learner, and so travel as one object.
@@ -126,6 +130,7 @@ class Pipeline:
         self.usage_groups = self._groups if layout.usages else range(0)
 
         self._actors: list[tuple[str, Actor]] = []  # each with its stage
+        self._hosts: dict[tuple[str, int], HostProcess] = {}
         self._singles = {
             name: self._start(name, kind, 0, *arguments)
             for name, (kind, arguments) in _singles(settings, watch).items()
@@ -135,33 +140,41 @@ class Pipeline:
         self._tree = self._singles.get("tree")
         self._concordance = self._singles.get("concordance")
         self._samplers = [self._start("sampler", Sampler, n, settings) for n in range(layout.samplers)]
+        self._learners = [self._start("learner", Learner, n, settings) for n in range(layout.learners)]
         self._shards = [
-            self._start("shard", Shard, n + 1, settings, self._groups[n :: layout.shards])
+            self._start("shard", Shard, n, settings, self._groups[n :: layout.shards])
             for n in range(layout.shards)
         ]
         self._usages = [
             self._start("usage", Usage, n, settings, self._groups[n :: layout.usages])
             for n in range(layout.usages)
         ]
-        self._learners = [self._start("learner", Learner, n + 1, settings) for n in range(layout.learners)]
+        for host in self._hosts.values():
+            host.start()
 
-    def _start(self, stage: str, kind: type, node_number: int, *arguments: Any) -> Actor:
-        """node_number: where it runs on a cluster. 0 is the driver's node, and the numbers wrap around."""
-        # An actor that asked for a CPU might never be placed on a small machine.
-        options: dict[str, Any] = {"num_cpus": 0, "enable_task_events": False}
-        if self._nodes:
-            node = self._nodes[node_number % len(self._nodes)]
-            # Ray ignores a soft affinity for an actor that asks for nothing, and places it at random.
-            options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(node, soft=False)
-        # Decorating the class would pickle it by value, and its kernels would lose numba's cache.
-        actor = ray.remote(kind).options(**options).remote(*arguments)
-        actor.__ray_call__.remote(_settle)
+    def _start(self, stage: str, kind: type, number: int, *arguments: Any) -> Actor:
+        """number: which of the stage's actors this is."""
+        place = self._layout.host_of(stage, number)
+        if place not in self._hosts:
+            self._hosts[place] = HostProcess(self._node_of(*place))
+        actor = self._hosts[place].add(kind, arguments)
         self._actors.append((stage, actor))
         return actor
 
+    def _node_of(self, kind: str, number: int) -> str | None:
+        """Reading starts on the driver's node and learning on the next, and both go round the nodes."""
+        if not self._nodes:
+            return None
+        first = 1 if kind == "learning" else 0
+        return self._nodes[(first + number) % len(self._nodes)]
+
     def close(self) -> None:
-        for _, actor in self._actors:
-            ray.kill(actor)
+        for host in self._hosts.values():
+            host.kill()
+
+    def call(self, part: str, method: str, *arguments: Any) -> Ref:
+        """Call a method of a single actor. part: "ingest", "graph", "tree" or "concordance"."""
+        return getattr(self._singles[part], method).remote(*arguments)
 
     def _shard(self, group: int) -> Actor:
         return self._shards[group % len(self._shards)]
@@ -311,10 +324,7 @@ class Pipeline:
 
     def observe(self) -> list[Ref]:
         """An `Observation` of each actor."""
-        return [
-            actor.__ray_call__.remote(_observe, stage, number)
-            for number, (stage, actor) in enumerate(self._actors)
-        ]
+        return [actor.apply(_observe, stage, number) for number, (stage, actor) in enumerate(self._actors)]
 
     def blocks_learned(self) -> list[Ref]:
         """For each learner, how many blocks of samples it has learned."""

@@ -35,7 +35,7 @@ def ray_for(settings: Settings, options: Options) -> contextlib.AbstractContextM
         return joined_ray(options.address, options.name)
     layout = Layout.of(settings, options.learners)
     room = _object_store_bytes(settings, layout)
-    return embedded_ray(layout.actors, room, options.name, has_clients=bool(options.client_port))
+    return embedded_ray(layout.processes, room, options.name, has_clients=bool(options.client_port))
 
 
 def _object_store_bytes(settings: Settings, layout: Layout) -> int:

@@ -53,7 +53,7 @@ def test_acknowledged_lines_outlast_the_death_of_an_actor_the_raylet_and_the_dri
         second = command("run", "-", "--store", store)
         assert (second.returncode, "another driftvec" in second.stderr) == (75, True)
         assert send(port, lines(2000)) == 400
-        kill_all(daemon.named("ray::Shard"))
+        kill_all(daemon.named("ray::Learner"))
         daemon.until(lambda: daemon.status() == 400 and daemon.metrics()["recoveries_total"] == 1)
         assert send(port, lines(2001)) == 400
         kill_all(daemon.named("raylet"))

@@ -24,7 +24,7 @@ def test_losing_a_node_changes_no_byte(cluster, learned, corpus, tmp_path):
     with Daemon(tmp_path, *arguments, environment=cluster.environment) as daemon:
         daemon.until(daemon.status)
         for machine in (cluster.head, node):
-            kinds = ("Learner", "Shard", "Sampler")
+            kinds = ("Learner", "Learner+Shard", "Sampler")
             assert [len(machine.named(f"ray::{kind}")) for kind in kinds] == [2, 1, 1]
         node.kill()
         assert daemon.process.wait(200) == 0
