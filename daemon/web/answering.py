@@ -12,7 +12,7 @@ from typing import Any, Self
 from .. import timeline
 from ..errors import DamagedError, DriftvecError, UnknownWordError
 from ..explorer.overview import MOST_SLICES
-from ..serving.following import Follower
+from ..serving.following import Commit, Follower
 from ..store import reader
 from ..store.layout import MANIFEST
 from .routes import ROUTES
@@ -28,6 +28,10 @@ class Reply:
     @classmethod
     def refusal(cls, status: HTTPStatus, message: object, commit: str | None = None) -> Self:
         return cls(status, json.dumps({"error": str(message)}).encode(), commit)
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
 
 
 _notes: contextvars.ContextVar[list[str]] = contextvars.ContextVar("notes")
@@ -50,10 +54,14 @@ def _follower(store: Path) -> Follower:
     return Follower(store)
 
 
+def newest_commit(store: Path) -> Commit:
+    return _follower(store).newest()
+
+
 def newest_commit_name(store: Path) -> str | None:
     """None if the store cannot be read. `answer` says why."""
     try:
-        return _follower(store).newest().name
+        return newest_commit(store).name
     except (DriftvecError, OSError):
         return None
 
@@ -64,10 +72,9 @@ def answer(store: Path, path: str, arguments: dict[str, Any]) -> Reply:
     name, notes = None, []
     outer_notes = _notes.set(notes)
     try:
-        commit = _follower(store).newest()
+        commit = newest_commit(store)
         name = commit.name
-        body = json.dumps(ROUTES[path].answer(commit, **arguments), separators=(",", ":"))
-        return Reply(HTTPStatus.OK, body.encode(), name, notes)
+        return Reply(HTTPStatus.OK, as_json(ROUTES[path].answer(commit, **arguments)), name, notes)
     except UnknownWordError as error:
         return Reply.refusal(HTTPStatus.NOT_FOUND, error, name)
     except reader.DeletedError as error:
@@ -84,7 +91,7 @@ def warm_up(store: Path) -> None:
     """Ask as a word's page does, so that the first reader waits for no import, kernel or checksum."""
     if newest_commit_name(store) is None:
         return
-    current = _follower(store).newest().reader
+    current = newest_commit(store).reader
     entries = current.manifest.slices[-MOST_SLICES:]
     if entries and entries[-1].words:
         arguments = {"word": current.load(entries[-1]).word(0), "span": reader.span_name(entries)}

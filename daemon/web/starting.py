@@ -76,7 +76,9 @@ def _keep_serving(store: Path, listener: socket.socket, token: str, is_done: thr
             stdout=subprocess.DEVNULL,
             pass_fds=[listener.fileno()],
             env=os.environ | _ENVIRONMENT,
-            process_group=0,  # Ctrl-C is for the parent, which then ends the server.
+            # Ctrl-C is for the parent, which then ends the server. And where Linux shares the processor among
+            # sessions, look-ups then get as much as all the actors together, and not as much as one.
+            start_new_session=True,
         ) as server:
             assert server.stdin
             with contextlib.suppress(BrokenPipeError):

@@ -1,9 +1,11 @@
 """Who works out which reply, and when a question is refused because too many are waiting."""
 
 import asyncio
+import contextlib
 import multiprocessing
 import os
 import threading
+import time
 from collections import Counter
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from http import HTTPStatus
@@ -14,10 +16,12 @@ from cachetools import LRUCache
 
 from ..runtime.allocator import keep_freed_memory
 from .answering import Reply, answer, newest_commit_name, warm_up
+from .batching import Batcher, usual_question
 from .limits import LOOKUPS, ONE_WORD, REMEMBERED_BYTES, TIERS, Tier
 from .routes import Route
 
 _Question = tuple[str | None, str, str]  # a commit's name, a path and the arguments
+_MOST_TRIES = 10
 
 
 class Workers:
@@ -30,6 +34,7 @@ class Workers:
     def __init__(self, store: Path) -> None:
         self._store = store
         self._executors = {tier: _executor(tier) for tier in TIERS}
+        self._batcher = Batcher(store)
         self._waiting: Counter[Tier] = Counter()
         self._under_way: dict[_Question, asyncio.Task[Reply]] = {}
         self._remembered = LRUCache[_Question, Reply](REMEMBERED_BYTES, _size)
@@ -64,6 +69,9 @@ class Workers:
             return Reply.refusal(HTTPStatus.TOO_MANY_REQUESTS, message)
         self._waiting[tier] += 1
         try:
+            question = usual_question(route.path, arguments)
+            if question and (reply := await self._batcher.reply(question)):
+                return reply
             return await asyncio.wrap_future(executor.submit(answer, self._store, route.path, arguments))
         except BrokenExecutor:
             if self._executors[tier] is executor:
@@ -86,9 +94,22 @@ def _executor(tier: Tier) -> Executor:
 
 
 def _start_worker(niceness: int) -> None:
-    os.nice(niceness)
+    _lower_priority(niceness)
     keep_freed_memory()
     threading.Thread(target=_end_with_the_server, daemon=True).start()
+
+
+def _lower_priority(niceness: int) -> None:
+    """Linux may share the processor among sessions first, each by a niceness of its own. See sched(7)."""
+    os.setsid()
+    own = os.nice(niceness)
+    with contextlib.suppress(OSError):  # This kernel does not.
+        for _ in range(_MOST_TRIES):
+            try:
+                Path("/proc/self/autogroup").write_text(str(own))
+                return
+            except BlockingIOError:  # It takes ten such changes a second, from all processes together.
+                time.sleep(0.1)
 
 
 def _end_with_the_server() -> None:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import islice
+from pathlib import Path
 
 import psutil
 import pytest
@@ -55,6 +56,18 @@ def test_a_command_gives_its_own_json_as_described(server, learned, command, que
     schema = described["responses"]["200"]["content"]["application/json"]["schema"]
     row = reply.json[0] if schema["type"] == "array" else reply.json
     assert set(schema.get("items", schema)["required"]) <= set(row)
+
+
+def test_requests_that_come_together_each_get_their_own_answer(server, learned):
+    asked = [(word, k) for k in range(1, 15) for word in ("apple", "Lawau", "aple", "techbv")]
+    with ThreadPoolExecutor(24) as pool:
+        replies = pool.map(lambda own: ask(server, "/api/similar?word={}&k={}".format(*own)), asked)
+    timeline = Timeline.open(learned)
+    for (word, k), reply in zip(asked, replies, strict=True):
+        if word == "aple":
+            assert reply.status == 404
+        else:
+            assert reply.json == rounded(timeline.similar(word, k=k))
 
 
 def rounded(answer):
@@ -122,6 +135,8 @@ def test_heavy_questions_wait_apart_are_bounded_and_outlive_their_worker(server)
     niceness = min(os.nice(0) + ALL_WORDS.niceness, 19)
     workers = [own for own in psutil.Process().children(recursive=True) if "spawn_main" in str(own.cmdline())]
     worker = max((own for own in workers if own.nice() == niceness), key=psutil.Process.create_time)
+    if (group := Path(f"/proc/{worker.pid}/autogroup")).exists():
+        assert group.read_text().endswith(f"nice {niceness}\n")
     worker.suspend()
     with ThreadPoolExecutor(ALL_WORDS.most_waiting + 2) as pool:
         asked = [
