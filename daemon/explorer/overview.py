@@ -7,10 +7,10 @@ import numpy as np
 from ..analysis.answer import Row, missing_concordance
 from ..analysis.course import SLICES_BEFORE
 from ..records.fields import folded
-from ..slices import SliceLength
+from ..slices import LATEST
 from ..store.reader import Reader, span_name
 from ..store.schema import SliceEntry
-from .periods import ends_in_words
+from .periods import ends_of
 
 MOST_SLICES = 60  # in a report, and on a word's page
 LIST_LENGTH = 20
@@ -19,11 +19,11 @@ _MOST_VALUES = 50
 
 def overview(reader: Reader, entries: list[SliceEntry]) -> Row:
     settings = reader.manifest.settings
-    length, periods = SliceLength.parse(settings.slice), []
-    for entry in entries:
-        first, last = ends_in_words(entry.name, length)
-        sizes = {"documents": entry.documents, "tokens": entry.tokens}
-        periods.append({"name": entry.name, "first": first, "last": last, **sizes})
+    periods = [
+        {"name": entry.name, "documents": entry.documents, "tokens": entry.tokens}
+        | ends_of(entry.name, settings.slice, _text_until(reader, entry))._asdict()
+        for entry in entries
+    ]
     return {
         "title": reader.path.resolve().name,
         "periods": periods,
@@ -35,6 +35,13 @@ def overview(reader: Reader, entries: list[SliceEntry]) -> Row:
         "listLength": LIST_LENGTH,
         "mostPeriods": MOST_SLICES,
     }
+
+
+def _text_until(reader: Reader, entry: SliceEntry) -> int:
+    """The open slice may reach far into the future. The date of its last passage says how far it has got."""
+    if entry.closed or not (entry.concordance and entry.concordance.passages):
+        return LATEST
+    return int(reader.concordance(entry).fact("time").max())
 
 
 def opening_spans(entries: list[SliceEntry]) -> list[list[SliceEntry]]:
@@ -52,7 +59,7 @@ def opening_spans(entries: list[SliceEntry]) -> list[list[SliceEntry]]:
 
 def cohorts(reader: Reader, entries: list[SliceEntry]) -> dict[str, list[str]]:
     """For each kept field with two values or more, those that have the most passages."""
-    if missing_concordance(reader, entries):
+    if missing_concordance(reader, entries) or not reader.manifest.record_fields.keep_field:
         return {}
     passages: dict[str, Counter[str]] = defaultdict(Counter)
     spellings: dict[str, str] = {}  # `compare` takes values that differ only in case for one

@@ -86,7 +86,10 @@ export async function changesView(source, address) {
   try {
     comparison = comparisonOf(overview, address);
     if (comparison) {
-      const context = contextOf(address);
+      // A word's page may have no room for the spans that this page opens on. It is then told of them.
+      const isLong = overview.periods.length > overview.mostPeriods;
+      const context =
+        isLong && !address.size ? { from: comparison.from, to: comparison.to } : contextOf(address);
       fill(heading, headingOf(overview, comparison));
       const list = fillLater(html("div", { id: "changes" }), listOfChanges(source, comparison, context));
       fill(

@@ -7,7 +7,8 @@ const MOST_REMEMBERED = 200;
 
 /**
  * @param {string} route
- * @param {Record<string, string | number>} parameters @returns {Promise<{rows: any, notes: string[]}>}
+ * @param {Record<string, string | number>} parameters
+ * @returns {Promise<{rows: any, notes: string[], commit: string | null}>}
  */
 async function request(route, parameters = {}) {
   const query = new URLSearchParams(
@@ -27,7 +28,8 @@ async function request(route, parameters = {}) {
     }
     const body = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
     if (!response.ok) throw new Problem(body.error);
-    return { rows: body, notes: JSON.parse(response.headers.get("Driftvec-Notes") ?? "[]") };
+    const notes = JSON.parse(response.headers.get("Driftvec-Notes") ?? "[]");
+    return { rows: body, notes, commit: response.headers.get("Driftvec-Commit") };
   }
 }
 
@@ -36,21 +38,25 @@ export class LiveSource {
   footnote = "This page is live. It covers every word in the store, and follows new text as it is learned.";
   /** @type {Map<string, ReturnType<typeof request>>} */
   #answers = new Map();
+  #commit;
 
-  /** @param {Overview} overview */
-  constructor(overview) {
+  /** @param {Overview} overview @param {string | null} commit */
+  constructor(overview, commit) {
     this.overview = overview;
+    this.#commit = commit;
   }
 
   static async open() {
-    return new LiveSource((await request("explorer/overview")).rows);
+    const { rows, commit } = await request("explorer/overview");
+    return new LiveSource(rows, commit);
   }
 
   /** Take in what the store has learned since. */
   async refresh() {
-    const overview = (await request("explorer/overview")).rows;
-    if (JSON.stringify(overview) !== JSON.stringify(this.overview)) this.#answers.clear();
-    this.overview = overview;
+    const { rows, commit } = await request("explorer/overview");
+    if (commit !== this.#commit) this.#answers.clear();
+    this.overview = rows;
+    this.#commit = commit;
   }
 
   /** @param {string} route @param {Record<string, string | number>} parameters */

@@ -14,6 +14,8 @@ const MOST_ALERTS = 50;
  * @param {Overview} overview @param {Alert[]} alerts
  */
 function showAlerts(overview, alerts) {
+  byId("alerts").hidden = !alerts.length;
+  if (!alerts.length) return;
   const newest = alerts.toReversed();
   const items = newest.map(({ id, word, slice, kind }) => {
     const link = html("a", { href: addressOf({ word, slice, alert: String(id) }) }, isolated(word));
@@ -25,13 +27,12 @@ function showAlerts(overview, alerts) {
     isolated(newest[0].word),
   );
   fill(byId("alerts-list"), items);
-  byId("alerts").hidden = false;
 }
 
 /** @param {import("./live.js").LiveSource} source @param {() => void} onOverview */
 export async function followNews(source, onOverview) {
   let newestPeriod = source.overview.periods.at(-1)?.name;
-  let newestAlert = 0;
+  let shownAlerts = "";
   for (;;) {
     try {
       await source.refresh();
@@ -43,9 +44,8 @@ export async function followNews(source, onOverview) {
         fill(byId("news"), html("p", {}, "A new period has come: ", link));
       }
       const alerts = await source.newestAlerts(MOST_ALERTS);
-      const last = alerts.at(-1);
-      if (last && last.id !== newestAlert) showAlerts(source.overview, alerts);
-      newestAlert = last?.id ?? 0;
+      if (JSON.stringify(alerts) !== shownAlerts) showAlerts(source.overview, alerts);
+      shownAlerts = JSON.stringify(alerts);
       fill(byId("trouble"));
     } catch (error) {
       fill(byId("trouble"), complaint(error));

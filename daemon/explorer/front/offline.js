@@ -25,8 +25,10 @@ export class OfflineSource {
     this.#places = new Map(data.names.slice(0, data.covered).map((name, place) => [name, place]));
     this.#storeWords = [...data.names, ...data.otherWords.split("\n").filter(Boolean)];
     this.overview = data.overview;
+    const share =
+      data.overview.periods.length < data.storePeriods ? `${data.overview.periods.length} of ` : "";
     this.footnote =
-      `This report covers ${data.overview.periods.length} of the store’s ${counted(data.storePeriods, "period")}, ` +
+      `This report covers ${share}the store’s ${counted(data.storePeriods, "period")}, ` +
       `and ${number(data.covered)} of its words. For every word, run driftvec serve.`;
   }
 

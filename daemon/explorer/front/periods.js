@@ -1,11 +1,22 @@
 // Periods, spans of them, and the comparison that an address asks for. A span is FIRST..LAST, or one name.
 
 import { Problem } from "./problem.js";
-import { apart } from "./wording.js";
+import { apart, nameInWords } from "./wording.js";
+
+const [FIRST_MINUTE, LAST_MINUTE] = ["0000-01-01T00:00", "9999-12-31T23:59"];
+
+/**
+ * Two times of one day name the day once.
+ * @param {string} start @param {string} end
+ */
+function fromTo(start, end) {
+  if (start === end) return start;
+  const day = start.match(/^(.+ )\d\d:\d\d$/)?.[1];
+  return `${start}–${day && end.startsWith(day) ? end.slice(day.length) : end}`;
+}
 
 /** @param {Period} first @param {Period} last */
-export const labelOf = (first, last = first) =>
-  first.first === last.last ? last.last : `${first.first}–${last.last}`;
+export const labelOf = (first, last = first) => fromTo(first.first, last.last);
 
 /** @param {string} span @returns {[string, string]} */
 export function endsOf(span) {
@@ -20,18 +31,37 @@ export const spanOf = (first, last) => (first === last ? first : `${first}..${la
 export const spanOver = (periods) => spanOf(periods[0].name, periods[periods.length - 1].name);
 
 /**
- * A span of periods that the page does not have keeps its name.
+ * An end that is no period here, such as one that has been merged or deleted, is given by its name.
  * @param {Overview} overview @param {string} span
  */
 export function spanLabel({ periods }, span) {
-  const [first, last] = endsOf(span).map((name) => periods.find((period) => period.name === name));
-  return first && last ? labelOf(first, last) : span;
+  const [start, end] = endsOf(span);
+  const [first, last] = [start, end].map((name) => periods.find((period) => period.name === name));
+  return fromTo(first?.first ?? nameInWords(start) ?? start, last?.last ?? nameInWords(end) ?? end);
+}
+
+/**
+ * The place of the period that has this name, or else holds all of its time, or -1.
+ * So a link to an hour still works after the hours have been merged into days.
+ * @param {Period[]} periods @param {string} name
+ */
+export function placeHolding(periods, name) {
+  if (name === "latest") return periods.length - 1;
+  const named = periods.findIndex((period) => period.name === name);
+  if (named >= 0 || nameInWords(name) === null) return named;
+  const completed = (/** @type {string} */ start, /** @type {string} */ rest) =>
+    start + rest.slice(start.length);
+  return periods.findIndex(
+    (period) =>
+      completed(period.name, FIRST_MINUTE) <= completed(name, FIRST_MINUTE) &&
+      completed(name, LAST_MINUTE) < period.after,
+  );
 }
 
 /** @param {Overview} overview @param {string} name */
 export function placeOf(overview, name) {
   const { periods } = overview;
-  const place = name === "latest" ? periods.length - 1 : periods.findIndex((period) => period.name === name);
+  const place = placeHolding(periods, name);
   if (place >= 0) return place;
   throw new Problem(
     `No period here starts in ${apart(name)}. This page covers ${spanLabel(overview, spanOver(periods))}.`,

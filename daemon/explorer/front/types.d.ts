@@ -5,6 +5,8 @@ interface Period {
   name: string;
   first: string;
   last: string;
+  /** The minute after its end, such as 1940-01-01T00:00. */
+  after: string;
   documents: number;
   tokens: number;
 }

@@ -5,7 +5,7 @@ import { complaint, fillLater, notesOf } from "./cards.js";
 import { option } from "./choosing.js";
 import { html, isolated, joined, select } from "./dom.js";
 import { quotes, sideBySide } from "./passages.js";
-import { placeOf, spanLabel, spanOver } from "./periods.js";
+import { endsOf, placeHolding, placeOf, spanLabel, spanOver } from "./periods.js";
 import { Problem } from "./problem.js";
 import { contextCard } from "./word-context.js";
 import { WordFigures } from "./word-figures.js";
@@ -20,13 +20,33 @@ function notFound(typed, { reason, command, near }) {
 }
 
 /**
- * The newest that fit on the page, or those around a period that is older.
- * @param {Overview} overview @param {string | null} slice
+ * As many as fit on the page: those around the period that the address is about, or else the newest.
+ * @param {Overview} overview @param {URLSearchParams} address
  */
-function shownPeriods({ periods, mostPeriods }, slice) {
-  const place = periods.findIndex(({ name }) => name === slice);
+function shownPeriods({ periods, mostPeriods }, address) {
+  const [middle] = ["around", "slice", "at", "to"].flatMap((name) => address.get(name) || []);
+  const place = placeHolding(periods, endsOf(middle ?? "latest")[0]);
   const end = place < 0 ? periods.length : Math.max(place + mostPeriods / 2, mostPeriods);
   return periods.slice(0, end).slice(-mostPeriods);
+}
+
+/**
+ * The way to the periods that do not fit on the page. Each step keeps half of those that are shown.
+ * @param {Overview} overview @param {Period[]} shown @param {string} word
+ */
+function otherPeriods({ periods }, shown, word) {
+  if (shown.length === periods.length) return null;
+  const [first, last] = [shown[0], shown[shown.length - 1]];
+  const step = (/** @type {string} */ text, /** @type {Period} */ middle) =>
+    html("a", { href: addressOf({ word, around: middle.name }) }, text);
+  const menu = select("around", periods.map(option), shown[shown.length >> 1].name);
+  menu.addEventListener("change", () => go(addressOf({ word, around: menu.value })));
+  const parts = [
+    html("label", {}, `Showing ${shown.length} of ${counted(periods.length, "period")}, around `, menu),
+    first.name !== periods[0].name && step("Earlier", first),
+    last.name !== periods[periods.length - 1].name && step("Later", last),
+  ];
+  return html("p", { id: "other-periods" }, joined(parts.filter(Boolean), " · "));
 }
 
 /** @param {WordFigures} figures */
@@ -102,7 +122,7 @@ export async function wordView(source, address) {
   const found = await source.find(typed);
   if (found.word === null) return notFound(typed, found);
 
-  const periods = shownPeriods(source.overview, address.get("slice"));
+  const periods = shownPeriods(source.overview, address);
   const figures = new WordFigures(source, found.word, periods);
   const passages = passagesCard(figures);
   passages.show(address.get("at") ?? address.get("slice"));
@@ -111,6 +131,7 @@ export async function wordView(source, address) {
     {},
     html("h2", { id: "word", tabindex: -1 }, isolated(found.word)),
     fillLater(html("div", { id: "word-summary" }), summary(figures)),
+    otherPeriods(source.overview, periods, found.word),
     contextCard(source, found.word, address),
     html(
       "div",

@@ -58,3 +58,16 @@ export function dateInWords(time) {
   const timeStyle = time.endsWith("T00:00:00Z") ? undefined : "short";
   return new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle, timeZone: "UTC" });
 }
+
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+
+/**
+ * A slice's name, such as 2016-03-01T14:00, as 1 Mar 2016 14:00. Null if it is no such name.
+ * @param {string} name
+ */
+export function nameInWords(name) {
+  const parts = name.match(/^(\d{4})(?:-(\d\d)(?:-(\d\d)(?:T(\d\d:\d\d))?)?)?$/);
+  if (!parts) return null;
+  const [, year, month, day, time] = parts;
+  return [Number(day), MONTHS[Number(month) - 1], year, time].filter(Boolean).join(" ");
+}
