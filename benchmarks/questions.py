@@ -5,6 +5,7 @@ Usage: python benchmarks/questions.py DATA
 Let nothing else run meanwhile.
 """
 
+import compileall
 import sys
 import tempfile
 from pathlib import Path
@@ -13,6 +14,9 @@ from statistics import median
 from measuring import Report, measure
 from scale import tenfold_years, write_jsonl
 
+import driftvec.actors
+import driftvec.daemon
+import driftvec.kernels
 from driftvec.daemon import Timeline
 from harness import DRIFTVEC
 
@@ -45,6 +49,9 @@ def timed(question: str, store: Path) -> tuple[float, int]:
 
 def main(data: Path, work: Path) -> int:
     report = Report()
+    # As pip does when it installs. Under PYTHONDONTWRITEBYTECODE, each question would compile a checkout.
+    for package in (driftvec.daemon, driftvec.actors, driftvec.kernels):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     usual = learned(data / "nyt", work / "usual")
     large = learned(write_jsonl(work / "ten.jsonl", tenfold_years(data)), work / "large", "--passes=1")
 

@@ -24,6 +24,14 @@ def sum_by_word(contexts: np.ndarray, words: np.ndarray, count: int) -> np.ndarr
     return sums
 
 
+@njit(cache=True, nogil=True)
+def add_rows(totals: np.ndarray, table: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """`out = totals + table[rows]`, where row -1 adds nothing. rows: int64 (words,). The others are 2-D."""
+    for word, row in enumerate(rows):
+        for column in range(out.shape[1]):
+            out[word, column] = totals[word, column] + (table[row, column] if row >= 0 else 0)
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def distance_ratios(totals: np.ndarray, starts: np.ndarray, onset: int, least_uses: int) -> np.ndarray:
     """For each word, the squared distance between its two mean contexts, over what chance alone would give.

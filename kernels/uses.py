@@ -1,7 +1,7 @@
 """Counting and choosing the uses of words in passages. A *use* is one occurrence of a word.
 
-Throughout, `tokens` is int32, the passages' words in a row, and `bounds` is int64 (passages + 1,), where each
-passage starts in it.
+Throughout, `tokens` has integers, the passages' words in a row, and `bounds` is int64 (passages + 1,), where
+each passage starts in it.
 """
 
 import numpy as np
@@ -50,6 +50,17 @@ def tally(
 
 
 @njit(cache=True, nogil=True)
+def count_uses(tokens: np.ndarray, bounds: np.ndarray, weights: np.ndarray, words: int) -> np.ndarray:
+    """float32 (words,): each word's weighted count. weights: float32 (passages,), 0 to leave one out."""
+    counts = np.zeros(words, np.float32)
+    for passage in range(len(weights)):
+        if weights[passage]:
+            for at in range(bounds[passage], bounds[passage + 1]):
+                counts[tokens[at]] += weights[passage]
+    return counts
+
+
+@njit(cache=True, nogil=True)
 def choose_uses(tokens: np.ndarray, bounds: np.ndarray, lots: np.ndarray, rates: np.ndarray) -> np.ndarray:
     """The uses whose passage's lot is below their word's rate: int32 (2, uses), positions and passages.
 
@@ -66,13 +77,36 @@ def choose_uses(tokens: np.ndarray, bounds: np.ndarray, lots: np.ndarray, rates:
 
 
 @njit(cache=True, nogil=True)
-def order_by_word(words: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """int32: the stable order of the uses' words, by a counting sort.
+def take_passages(
+    tokens: np.ndarray, bounds: np.ndarray, passages: np.ndarray, numbers: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens, int32, and the bounds of some passages.
 
-    words: int32 (uses,). starts: int64, for each word how many uses have a lower one.
+    passages: int64, their places. numbers: int32 (words,), what each word is to be replaced by.
     """
-    order, free = np.empty(len(words), np.int32), starts.copy()
+    taken_bounds = np.zeros(len(passages) + 1, np.int64)
+    for turn, passage in enumerate(passages):
+        taken_bounds[turn + 1] = taken_bounds[turn] + bounds[passage + 1] - bounds[passage]
+    taken = np.empty(taken_bounds[-1], np.int32)
+    for turn, passage in enumerate(passages):
+        source, target = tokens[bounds[passage] : bounds[passage + 1]], taken[taken_bounds[turn] :]
+        for at in range(len(source)):
+            target[at] = numbers[source[at]]
+    return taken, taken_bounds
+
+
+@njit(cache=True, nogil=True)
+def sorted_places(words: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort of uses by their words, int32 (uses,), each of which is below `count`.
+
+    Returns the bounds of each word's uses, int64 (count + 1,), and each use's new place, int32 (uses,).
+    """
+    starts = np.zeros(count + 1, np.int64)
+    for word in words:
+        starts[word + 1] += 1
+    starts = starts.cumsum()
+    places, free = np.empty(len(words), np.int32), starts.copy()
     for use in range(len(words)):
-        order[free[words[use]]] = use
+        places[use] = free[words[use]]
         free[words[use]] += 1
-    return order
+    return starts, places

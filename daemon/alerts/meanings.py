@@ -17,7 +17,6 @@ from ..analysis.meaning.measuring import measure
 from ..analysis.meaning.shared_drift import LEAST_WORDS, less_predicted, precisions
 from ..analysis.meaning.sides import Sides
 from ..analysis.meaning.slice_text import SliceText
-from ..analysis.meaning.space import Space
 from ..analysis.meaning.uses import Gatherer
 from ..analysis.tested import LEAST_EVIDENCE
 from ..store.alert_log import Alert
@@ -42,9 +41,8 @@ def meaning_alerts(look: Look, totals: Totals, alerted: Mapping[str, int]) -> li
     if not groups:
         return []
     texts, words = totals.texts, totals.words.take(np.concatenate([group.rows for group in groups]))
-    if (texts[0].space.words.find(words) < 0).any():
-        space = Space(totals.snapshot, [words])  # A candidate is newer than the vectors, and needs a number.
-        texts = [replace(text, space=space) for text in texts]
+    space = texts[0].space.with_words(words)  # A candidate may be newer than the vectors.
+    texts = [replace(text, space=space) for text in texts]
     changed = [(group, scores) for group in groups if (scores := _changed(totals, texts, group))]
     alerts = [
         alert

@@ -6,12 +6,11 @@ import numpy as np
 
 from ...actors.text.words import Words
 from ...kernels.moments import CONTEXT, contexts_of
-from ...kernels.screening import sum_by_word
+from ...kernels.screening import add_rows, sum_by_word
 from ...kernels.uses import COUNT, SQUARES, choose_uses, tally
 from ..analysis.meaning.slice_text import SliceText
 from ..analysis.meaning.space import Space
 from ..store.schema import SliceEntry
-from ..store.snapshot import Snapshot
 from .look import Look
 
 _MOST_USES = 100  # of a word in a slice, whose contexts are summed
@@ -57,8 +56,7 @@ class SliceSums:
 class Totals:
     """The arrays of `SliceSums` for some words, as running totals: item n sums the first n slices."""
 
-    snapshot: Snapshot  # in whose vectors the contexts are measured
-    texts: list[SliceText]  # the slices, in the space of those vectors
+    texts: list[SliceText]  # the slices, in the space in which the contexts are measured
     words: Words
     tokens: np.ndarray  # float64 (slices + 1,)
     originals: np.ndarray  # (slices + 1, words, 2)
@@ -73,6 +71,7 @@ class Recent:
         """measured_in: the start of the slice whose vectors an earlier run was using."""
         self.measured_in = measured_in
         self._space: Space | None = None
+        self._space_from: SliceEntry | None = None
         self._sums: dict[SliceEntry, SliceSums] = {}
 
     def totals(self, look: Look) -> Totals:
@@ -92,26 +91,21 @@ class Recent:
         contexts = np.zeros((*shape, CONTEXT + 2), np.float32)
         for place, sums in enumerate(self._sums.values()):
             rows = sums.words.find(words)
-            is_found = rows >= 0
-            for total, own in (
-                (originals, sums.originals),
-                (repeats, sums.repeats),
-                (contexts, sums.contexts),
-            ):
-                total[place + 1] = total[place]
-                total[place + 1, is_found] += own[rows[is_found]]
+            add_rows(originals[place], sums.originals, rows, originals[place + 1])
+            add_rows(repeats[place], sums.repeats, rows, repeats[place + 1])
+            add_rows(contexts[place], sums.contexts, rows, contexts[place + 1])
         tokens = np.cumsum([0.0, *(entry.tokens for entry in look.entries)])
         texts = [sums.text for sums in self._sums.values()]
-        return Totals(self._snapshot, texts, words, tokens, originals, repeats, contexts)
+        return Totals(texts, words, tokens, originals, repeats, contexts)
 
     def _space_for(self, look: Look) -> Space:
         """A young store's vectors improve quickly, so they are also renewed when its slices have doubled."""
         slices = look.reader.manifest.slices
         entry = next((own for own in look.entries if own.start == self.measured_in), None)
         if entry is None or len(slices) >= 2 * (slices.index(entry) + 1):
-            entry, self._space = look.entries[-1], None
-        if self._space is None:
-            self._snapshot = look.reader.load(entry)
-            self._space, self._sums = Space(self._snapshot), {}
+            entry = look.entries[-1]
+        # An entry also differs from the last if its files have been rewritten.
+        if self._space is None or entry != self._space_from:
+            self._space, self._space_from, self._sums = Space.of(look.reader.load(entry)), entry, {}
         self.measured_in = entry.start
         return self._space

@@ -130,11 +130,13 @@ def mix_notes(mixes: Sequence[Mix], ignored: set[str]) -> list[str]:
         by_chance = (len(gaps) / max(min(mix.documents for mix in mixes), 1)) ** 0.5
         if sum(gaps.values()) / 2 >= max(_MUCH, by_chance):
             value = max(gaps, key=gaps.__getitem__)
+            can_adjust = first.keys() & second.keys()
             notes.append(
                 f"The mix of {name} differs: {', '.join(value) or 'no value'} has "
                 f"{first.get(value, 0):.0%} of the text in {mixes[0].side.name}, and "
                 f"{second.get(value, 0):.0%} in {mixes[1].side.name}. "
-                f"That alone can move a word. --adjust {name} evens it out."
+                "That alone can move a word."
+                + (f" --adjust {name} evens it out." if can_adjust else " The two have no value in common.")
             )
     return notes
 

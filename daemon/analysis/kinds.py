@@ -22,6 +22,8 @@ def kind_of_spelling(word: str) -> str | None:
     >>> [kind_of_spelling(word) for word in ("1990s", "3.50", "4chan", "t", "--", "水", "tea")]
     ['numeral', 'numeral', None, 'fragment', 'fragment', None, None]
     """
+    if len(word) > 1 and word.isalpha():  # as most are, and the patterns are slow
+        return None
     if _NUMERAL.fullmatch(word):
         return NUMERAL
     return FRAGMENT if _LETTER.fullmatch(word) else None

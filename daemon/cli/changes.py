@@ -10,6 +10,7 @@ import click
 from ..analysis.drift import SCORES
 from ..analysis.kinds import KINDS
 from ..timeline import Timeline
+from .measuring import measures_contexts
 from .output import Row, printable, show_example, show_fields, show_rows, without
 from .shared_options import (
     at_option,
@@ -101,6 +102,7 @@ def _show_comparison(
 @_from_option
 @_to_option
 @_comparison_options
+@measures_contexts()
 def drift(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     """The words whose meaning changed, each with its company and a passage from before and after."""
     rows = Timeline.open(store).drift(**arguments)
@@ -113,6 +115,7 @@ def drift(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
 @click.argument("second")
 @span_option
 @_comparison_options
+@measures_contexts()
 def compare(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     """The words that two cohorts use differently, such as: compare --by party Democrat Republican."""
     rows = Timeline.open(store).compare(**arguments)
@@ -130,6 +133,7 @@ def compare(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
 @store_option
 @json_option
 @csv_option
+@measures_contexts()
 def frequency(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     """The words that rose or arrived. Repeats and bursts within one document count for little."""
     rows = Timeline.open(store).frequency(**arguments)
@@ -142,6 +146,7 @@ def frequency(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> Non
 @store_option
 @json_option
 @csv_option
+@measures_contexts()
 def trending(at: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
     """The words that moved in a slice, and came together more often than in the one before."""
     rows = Timeline.open(store).trending(at, k)
@@ -160,6 +165,7 @@ def trending(at: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
 @click.option("--word", "words", multiple=True, help="A word to cover, besides those chosen.")
 @store_option
 @json_option
+@measures_contexts()
 def report(out: str, span: str | None, words: tuple[str, ...], store: Path, as_json: bool) -> None:
     """Write one page, which needs no network, to explore the store."""
     show_fields(Timeline.open(store).report(out, span, words), as_json)

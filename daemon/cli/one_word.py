@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..timeline import Timeline
+from .measuring import measures_contexts
 from .output import Row, printable, show_example, show_rows, without
 from .shared_options import csv_option, json_option, k_option, span_option, store_option, where_option
 
@@ -17,6 +18,7 @@ from .shared_options import csv_option, json_option, k_option, span_option, stor
 @store_option
 @json_option
 @csv_option
+@measures_contexts()
 def history(word: str, k: int, span: str | None, store: Path, as_json: bool, as_csv: bool) -> None:
     """WORD's neighbours slice by slice, and the points at which it changed, with their sizes and passages."""
     rows = Timeline.open(store).history(word, k, span=span)
@@ -53,6 +55,7 @@ def history(word: str, k: int, span: str | None, store: Path, as_json: bool, as_
 @store_option
 @json_option
 @csv_option
+@measures_contexts()
 def senses(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     """WORD's senses, each with its typical words, its best passages, and its share in each slice."""
     rows = Timeline.open(store).senses(**arguments)

@@ -8,7 +8,7 @@ import pytest
 from driftvec.actors.shared.runs import bounds_of
 from driftvec.kernels import moments
 from driftvec.kernels.constructions import DISCOUNT, UNKNOWN, weigh_constructions
-from driftvec.kernels.uses import choose_uses, order_by_word, tally
+from driftvec.kernels.uses import choose_uses, count_uses, sorted_places, take_passages, tally
 
 WORDS, COMMON = 12, 3
 
@@ -55,7 +55,19 @@ def test_uses_are_chosen_by_lot_and_sorted_by_word(text):
     positions, passages = choose_uses(text.tokens, text.bounds, lots, rates)
     assert positions.tolist() == np.flatnonzero(lots[text.owners] < rates[text.tokens]).tolist()
     assert passages.tolist() == text.owners[positions].tolist()
-    assert order_by_word(text.tokens, text.starts).tolist() == text.positions.tolist()
+    starts, places = sorted_places(text.tokens, WORDS)
+    assert starts.tolist() == text.starts.tolist() and places.argsort().tolist() == text.positions.tolist()
+
+
+def test_some_passages_are_counted_and_taken(text):
+    weights = text.random.integers(3, size=80).astype(np.float32)
+    expected = np.bincount(text.tokens, weights[text.owners])
+    assert count_uses(text.tokens, text.bounds, weights, WORDS).tolist() == expected.tolist()
+
+    numbers = text.random.permutation(WORDS).astype(np.int32)
+    tokens, bounds = take_passages(text.tokens, text.bounds, np.flatnonzero(weights), numbers)
+    assert tokens.tolist() == numbers[text.tokens[weights[text.owners] > 0]].tolist()
+    assert np.diff(bounds).tolist() == np.diff(text.bounds)[weights > 0].tolist()
 
 
 def test_uses_that_share_a_construction_count_less(text):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from driftvec.kernels.screening import distance_ratios, sum_by_word
+from driftvec.kernels.screening import add_rows, distance_ratios, sum_by_word
 
 
 def test_the_ratio_is_that_of_the_uses_themselves():
@@ -19,3 +19,9 @@ def test_the_ratio_is_that_of_the_uses_themselves():
 
     ratios = distance_ratios(np.cumsum(sums, axis=0), starts, 3, 10)
     np.testing.assert_allclose(ratios, [expected(0), expected(1), 0], rtol=1e-4)
+
+
+def test_rows_are_added_to_totals():
+    totals, table, out = np.ones((3, 2)), np.arange(8, dtype=np.float32).reshape(4, 2), np.empty((3, 2))
+    add_rows(totals, table, np.array([3, -1, 0]), out)
+    assert out.tolist() == [[7, 8], [1, 1], [1, 2]]

@@ -25,7 +25,7 @@ class Burstiness:
 
     def __init__(self, reader: Reader, spans: Sequence[list[SliceEntry]], words: list[str]) -> None:
         self._reader, self._spans = reader, spans
-        self._space = space = Space(reader.snapshot("latest"), [Words.of(words)])
+        self._space = space = Space.of(reader.snapshot("latest"), [Words.of(words)])
         originals, everything = np.array([[empty_tally(space)] * 2] * 2)
         squared_sizes = 0.0
         self.notes = []
@@ -63,7 +63,7 @@ class Repeats:
     def __init__(self, reader: Reader, entry: SliceEntry) -> None:
         snapshot, concordance = reader.load(entry), reader.concordance(entry)
         self._entry, self._window = entry, reader.manifest.settings.window
-        self._text = text = SliceText.whole(entry, concordance, Space(snapshot))
+        self._text = text = SliceText.whole(entry, concordance, Space.of(snapshot))
         originals, repeats = empty_tally(text.space), empty_tally(text.space)
         text.count(text.is_evidence, concordance.fact("document"), originals)
         text.count(~text.is_evidence, concordance.fact("document"), repeats)

@@ -60,7 +60,7 @@ def _precedes_letter(uses: Uses) -> np.ndarray:
 
 def _shares_by_side(uses: Uses, is_so: np.ndarray) -> np.ndarray:
     """(words, 2): on each side, the share of a word's uses for which `is_so`, bool (uses,), is true."""
-    is_later = (uses.parts > 0).take(uses.passages)
+    is_later = uses.is_later
 
     def count(flags: np.ndarray) -> np.ndarray:
         # `reduceat` gives a word without uses the flag of the next use, so the end needs one too.

@@ -24,9 +24,7 @@ class Measures:
     centres: np.ndarray  # float32 (words, 64)
     concentrations: np.ndarray  # float64 (words,)
     shares: np.ndarray  # float32 (uses,): less than 1 for a use that shares its construction with others
-    shifts: (
-        np.ndarray
-    )  # float64 (words,): the greatest change in a construction's share, from part 0 to the rest
+    shifts: np.ndarray  # float64 (words,): the most that a construction's share moved, from part 0 on
     leaders: np.ndarray  # int64 (words, 2): a use of that construction, and the side on which it is
 
 
@@ -47,6 +45,8 @@ def measure(uses: Uses, offsets: np.ndarray, discounts_constructions: bool = Tru
         return moments, centres, concentrations, shares, shifts, leaders
 
     cuts = np.flatnonzero(np.diff(uses.starts[:-1] // _BATCH_USES)) + 1
+    if not len(cuts):
+        return Measures(*measure_batch((0, len(uses.words))))
     with ThreadPoolExecutor(_THREADS) as pool:
         batches = list(pool.map(measure_batch, itertools.pairwise([0, *cuts.tolist(), len(uses.words)])))
     return Measures(*map(np.concatenate, zip(*batches, strict=True)))

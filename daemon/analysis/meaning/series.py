@@ -25,7 +25,7 @@ class Series:
         self.reader, self.entries, self._cohort = reader, entries, Cohort(where)
         self.conditions = self._cohort.conditions
         check_fields(reader, entries, self._cohort)
-        self.space = Space(reader.snapshot("latest"), [Words.of(words)])
+        self.space = Space.of(reader.snapshot("latest"), [Words.of(words)])
         self._cuts_files = are_files_too_few(map(reader.concordance, entries), sides=2)
         self.notes = [FEW_FILES_NOTE] if self._cuts_files else []
 

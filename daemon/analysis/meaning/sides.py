@@ -25,7 +25,7 @@ class Sides:
         earlier = (
             reader.load(side.entries[-1]) for side in sides if side.entries[-1] != reader.entry("latest")
         )
-        self.space = Space(
+        self.space = Space.of(
             reader.snapshot("latest"), [*map(words_of, earlier), Words.of(dict.fromkeys(asked))]
         )
 

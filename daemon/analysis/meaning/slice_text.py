@@ -1,12 +1,10 @@
 """The passages that a question takes from one slice."""
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from ....actors.evidence.stored import StoredConcordance
-from ....actors.text.words import Words
 from ....kernels.uses import tally
 from ...store.schema import SliceEntry
 from .space import Space
@@ -18,9 +16,8 @@ class SliceText:
     entry: SliceEntry
     concordance: StoredConcordance
     space: Space
-    weights: (
-        np.ndarray
-    )  # float32 (passages,): 0 for one that is left out, and else 1 unless a mix is adjusted
+    # float32 (passages,): 0 for one that is left out, and else 1 unless a mix is adjusted.
+    weights: np.ndarray
     cuts_files: bool = False  # into stretches, for lack of other units
 
     @classmethod
@@ -29,12 +26,15 @@ class SliceText:
     ) -> "SliceText":
         return cls(entry, concordance, space, np.ones(len(concordance), np.float32), cuts_files)
 
-    @functools.cached_property
+    @property
+    def numbers(self) -> np.ndarray:
+        """int32: for each of the concordance's distinct words, its number in the space."""
+        return self.space.numbers_in(self.concordance)
+
+    @property
     def tokens(self) -> np.ndarray:
         """int32: the words of all the slice's passages, by their numbers in the space."""
-        return self.space.numbers(Words.spelled(self.concordance.spaced_words())).take(
-            self.concordance.tokens
-        )
+        return self.numbers.take(self.concordance.tokens)
 
     @property
     def is_evidence(self) -> np.ndarray:

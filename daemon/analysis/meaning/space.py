@@ -1,10 +1,13 @@
 """The words and the vectors in which contexts are measured: those of the store's newest snapshot."""
 
+import functools
 from collections.abc import Iterable
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ....actors.evidence.stored import StoredConcordance
 from ....actors.text.words import Words
 from ....kernels.constructions import UNKNOWN
 from ....kernels.moments import NEIGHBOUR, TOPIC
@@ -26,29 +29,32 @@ class Space:
     last number, `other`, stands for all the remaining words.
     """
 
-    def __init__(self, snapshot: Snapshot, more_words: Iterable[Words] = ()) -> None:
-        self.words = words_of(snapshot)
-        self.known = len(self.words)  # how many have vectors
-        for own in more_words:
-            self.words += own.take(np.flatnonzero(self.words.find(own) < 0))
-        self.other = len(self.words)
+    def __init__(self, words: Words, topics: np.ndarray, neighbours: np.ndarray) -> None:
+        """topics, neighbours: float32 (known words, at most 32 and 16), the vectors of the first words."""
+        self.words, self.known, self.other = words, len(topics), len(words)
         self.common = min(_COMMON_WORDS, self.known // 20)
-
-        ranks = np.arange(1, self.known + 1, dtype=np.float32)
-        weights = ranks / (ranks + _HALF_WEIGHT_RANK)
-        units = snapshot.units(np.arange(self.known))
-        # While a run keeps the cores busy, the threads of BLAS mostly wait for each other.
-        with threadpool_limits(1):
-            self.topics = self._table(
-                _principal_units(units, weights / ranks, TOPIC) * weights[:, None], TOPIC
-            )
-            self.neighbours = self._table(_principal_units(units, 1 / (ranks + 1), NEIGHBOUR), NEIGHBOUR)
+        self.topics, self.neighbours = self._table(topics, TOPIC), self._table(neighbours, NEIGHBOUR)
 
         # In a construction, one numeral is as good as another.
         self.is_numeral = np.isin(self.words.spellings[self.words.starts[:-1]], list(b"0123456789"))
         self.classes = np.full(self.other + 1, UNKNOWN, np.int32)
         self.classes[: self.known] = np.arange(self.known)
         self.classes[np.flatnonzero(self.is_numeral)] = self.other
+        self._numbers_in: WeakKeyDictionary[StoredConcordance, np.ndarray] = WeakKeyDictionary()
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, more_words: Iterable[Words] = ()) -> "Space":
+        return _space_of(snapshot).with_words(*more_words)
+
+    def with_words(self, *more_words: Words) -> "Space":
+        """One in which these have numbers too. It is this one if they have already."""
+        words = self.words
+        for own in more_words:
+            if len(lacking := np.flatnonzero(words.find(own) < 0)):
+                words += own.take(lacking)
+        if words is self.words:
+            return self
+        return Space(words, self.topics[: self.known], self.neighbours[: self.known])
 
     def numbers(self, words: Words) -> np.ndarray:
         """int32 (words,)."""
@@ -59,6 +65,12 @@ class Space:
     def numbers_of(self, words: Iterable[str]) -> np.ndarray:
         return self.numbers(Words.of(words))
 
+    def numbers_in(self, concordance: StoredConcordance) -> np.ndarray:
+        """int32: those of its distinct words. They are remembered for as long as it is open."""
+        if concordance not in self._numbers_in:
+            self._numbers_in[concordance] = self.numbers(Words.spelled(concordance.spaced_words()))
+        return self._numbers_in[concordance]
+
     def spelled(self, numbers: np.ndarray) -> list[str]:
         return list(self.words.take(numbers.astype(np.int64)))
 
@@ -66,6 +78,22 @@ class Space:
         table = aligned_zeros(self.other + 1, width)
         table[: self.known, : vectors.shape[1]] = vectors
         return table
+
+
+@functools.lru_cache(1)
+def _space_of(snapshot: Snapshot) -> Space:
+    """The next question is likely to need the same, so the last one is kept."""
+    words = words_of(snapshot)
+    ranks = np.arange(1, len(words) + 1, dtype=np.float32)
+    weights = ranks / (ranks + _HALF_WEIGHT_RANK)
+    units = snapshot.units(np.arange(len(words)))
+    # While a run keeps the cores busy, the threads of BLAS mostly wait for each other.
+    with threadpool_limits(1):
+        topics = _principal_units(units, weights / ranks, TOPIC)
+        neighbours = _principal_units(units, 1 / (ranks + 1), NEIGHBOUR)
+    del units
+    topics *= weights[:, None]
+    return Space(words, topics, neighbours)
 
 
 def words_of(snapshot: Snapshot) -> Words:
@@ -78,5 +106,7 @@ def _principal_units(units: np.ndarray, frequencies: np.ndarray, most: int) -> n
     mean = shares @ fitted
     _, axes = np.linalg.eigh(((fitted - mean) * shares[:, None]).T @ (fitted - mean))
     axes = np.ascontiguousarray(axes[:, ::-1][:, :most])
-    projected = units @ axes - mean @ axes
-    return projected / np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-20)
+    projected = units @ axes
+    projected -= mean @ axes
+    projected /= np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-20)
+    return projected

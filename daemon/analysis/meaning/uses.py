@@ -3,16 +3,17 @@
 The text is in *parts*, such as the two sides of a comparison, or the slices of a history.
 """
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ....actors.shared.runs import bounds_of, joined_bounds, take_runs
+from ....actors.shared.runs import joined_bounds
 from ....kernels.moments import contexts_of
-from ....kernels.uses import COUNT, choose_uses, order_by_word
+from ....kernels.uses import choose_uses, count_uses, sorted_places, take_passages
 from ...store.schema import SliceEntry
-from .slice_text import SliceText, empty_tally
+from .slice_text import SliceText
 from .space import Space
 from .units import mixed
 
@@ -50,6 +51,11 @@ class Uses:
     origins: np.ndarray  # `_PASSAGE` (passages,): "slice" is a place in `entries`, "place" in its concordance
     entries: list[SliceEntry]
 
+    @functools.cached_property
+    def is_later(self) -> np.ndarray:
+        """bool (uses,): it is not in the first part."""
+        return (self.parts > 0)[self.passages]
+
     def of_word(self, place: int) -> np.ndarray:
         """int64: a word's uses."""
         return np.arange(self.starts[place], self.starts[place + 1])
@@ -74,7 +80,8 @@ class Gatherer:
     def __init__(self, space: Space, words: np.ndarray) -> None:
         """words: integers, the numbers of those whose uses are wanted."""
         self._space, self._words = space, words
-        self._places = np.zeros(space.other + 1, np.int32)
+        # By number, each word's place among those. All the others have the place after the last.
+        self._places = np.full(space.other + 1, len(words), np.int32)
         self._places[words] = np.arange(len(words))
         self._entries: list[SliceEntry] = []
         self._tokens: list[np.ndarray] = []
@@ -85,26 +92,28 @@ class Gatherer:
 
     def add_at_most(self, text: SliceText, part: int, most: int) -> None:
         """Choose about `most` uses of each word, or all of them."""
-        totals = empty_tally(self._space)
-        text.count(text.is_evidence, np.zeros(len(text.concordance), np.int64), totals)
-        self.add(text, part, most / np.maximum(totals[self._words, COUNT], most))
+        concordance = text.concordance
+        stands_for = text.is_evidence / concordance.chances
+        counts = count_uses(concordance.tokens, concordance.bounds, stands_for, len(text.numbers))
+        wanted_counts = np.bincount(self._places.take(text.numbers), counts, len(self._words) + 1)[:-1]
+        self.add(text, part, most / np.maximum(wanted_counts, most))
 
     def add(self, text: SliceText, part: int, rates: np.ndarray, share: float = 1) -> None:
         """rates: for each word, the share of its uses to choose. share: that of the passages to look at."""
-        concordance, tokens = text.concordance, text.tokens
+        concordance, tokens = text.concordance, text.concordance.tokens
 
-        # 1. Choose the uses.
-        rate_by_number = np.zeros(self._space.other + 1, np.float32)
-        rate_by_number[self._words] = rates
+        # 1. Choose the uses. Tokens are the concordance's own here, so the work does not grow with the space.
+        place_by_token = self._places.take(text.numbers)
+        rate_by_token = np.append(rates, 0).astype(np.float32).take(place_by_token)
         lots, chances = text.lots(), concordance.chances * np.float32(share)
         lots[~text.is_evidence | (lots > chances)] = np.inf
-        positions, passages = choose_uses(tokens, concordance.bounds, lots, rate_by_number)
+        positions, passages = choose_uses(tokens, concordance.bounds, lots, rate_by_token)
 
         # 2. Keep their passages.
         is_needed = np.zeros(len(concordance), bool)
         is_needed[passages] = True
         needed = np.flatnonzero(is_needed)
-        kept_tokens, kept_bounds = take_runs(tokens, concordance.bounds, is_needed)
+        kept_tokens, kept_bounds = take_passages(tokens, concordance.bounds, needed, text.numbers)
         known = np.empty(len(needed), _PASSAGE)
         known["slice"], known["place"], known["part"] = len(self._entries), needed, part
         known["document"] = mixed(concordance.fact("document")[needed], text.entry.start)
@@ -114,10 +123,10 @@ class Gatherer:
         new_places, moves = np.zeros((2, len(concordance)), np.int32)
         new_places[needed] = self._passage_count + np.arange(len(needed))
         moves[needed] = self._token_count + kept_bounds[:-1] - concordance.bounds[needed]
-        numbers = tokens.take(positions)
-        stands_for = np.maximum(rate_by_number.take(numbers) / chances.take(passages), 1)
+        chosen_tokens = tokens.take(positions).astype(np.int64)
+        stands_for = np.maximum(rate_by_token.take(chosen_tokens) / chances.take(passages), 1)
         uses = _Chosen(
-            places=self._places.take(numbers),
+            places=place_by_token.take(chosen_tokens),
             positions=positions + moves.take(passages),
             passages=new_places.take(passages),
             weights=stands_for * text.weights.take(passages),
@@ -134,19 +143,19 @@ class Gatherer:
 
     def finish(self) -> Uses:
         """At least one slice must have been added."""
-        uses = _Chosen(*map(np.concatenate, zip(*self._uses, strict=True)))
+        places, *fields = zip(*self._uses, strict=True)
         self._uses.clear()
-        passages = np.concatenate(self._passages)
-        starts = bounds_of(np.bincount(uses.places, minlength=len(self._words)))
-        order = order_by_word(uses.places, starts)
+        places, passages = np.concatenate(places), np.concatenate(self._passages)
+        starts, targets = sorted_places(places, len(self._words))
+        positions, passage_of_use, weights, capitals = (_placed(own, targets) for own in fields)
         return Uses(
             space=self._space,
             words=self._words,
             starts=starts,
-            positions=uses.positions.take(order),
-            passages=uses.passages.take(order),
-            weights=uses.weights.take(order),
-            capitals=uses.capitals.take(order),
+            positions=positions,
+            passages=passage_of_use,
+            weights=weights,
+            capitals=capitals,
             tokens=np.concatenate(self._tokens),
             bounds=joined_bounds(self._bounds),
             parts=np.ascontiguousarray(passages["part"]),
@@ -154,3 +163,12 @@ class Gatherer:
             origins=passages,
             entries=self._entries,
         )
+
+
+def _placed(parts: tuple[np.ndarray, ...], targets: np.ndarray) -> np.ndarray:
+    """The parts joined, with each item moved to its target."""
+    placed, start = np.empty(len(targets), parts[0].dtype), 0
+    for part in parts:
+        placed[targets[start : start + len(part)]] = part
+        start += len(part)
+    return placed
