@@ -13,7 +13,6 @@ import { apart, counted, number } from "./wording.js";
 
 // The score that chance passes once in a thousand tries.
 const CHANCE = 3.09;
-const RULES = "A dashed line marks a change.";
 
 export class WordFigures {
   #field = html("input", { id: "other", "aria-label": "A second word", dir: "auto", autocomplete: "off" });
@@ -40,6 +39,11 @@ export class WordFigures {
     return { periods: this.periods, changes, addressOf: (at) => addressWith({ at, other: "" }) };
   }
 
+  /** The end of a caption. */
+  async #rules() {
+    return (await this.#time()).changes.length ? " A dashed line marks a change." : "";
+  }
+
   #wordAddress = (/** @type {string} */ word) => (this.source.covers(word) ? addressOf({ word }) : null);
 
   senses() {
@@ -51,7 +55,7 @@ export class WordFigures {
       ]);
       return {
         title: `The senses of ${this.named}`,
-        caption: `Each sense’s share of the word’s uses. ${RULES}`,
+        caption: `Each sense’s share of the word’s uses.${await this.#rules()}`,
         draw: sharesChart(await this.#time(), rows),
         below: [
           notesOf(notes),
@@ -64,7 +68,7 @@ export class WordFigures {
   nearest() {
     return figureCard("nearest", "Its nearest words", async () => ({
       title: `The words nearest to ${this.named}`,
-      caption: `The words that were used most like it. Blue ones are new since the column before. ${RULES}`,
+      caption: `The words that were used most like it. Blue ones are new since the column before.${await this.#rules()}`,
       draw: nearestWords(await this.#time(), (await this.history).rows, this.#wordAddress),
     })).element;
   }
@@ -95,7 +99,7 @@ export class WordFigures {
       }
       return {
         title: `How often ${this.named} was used`,
-        caption: `Uses in a million words. ${RULES}`,
+        caption: `Uses in a million words.${await this.#rules()}`,
         draw: lineChart(await this.#time(), points),
       };
     }).element;
@@ -110,7 +114,7 @@ export class WordFigures {
       }
       return {
         title: `Signs of change in ${this.named}`,
-        caption: `How surely each period differs from those just before. The shaded band may be chance. ${RULES}`,
+        caption: `How surely each period differs from those just before. The shaded band may be chance.${await this.#rules()}`,
         draw: lineChart(await this.#time(), points, CHANCE),
       };
     }).element;
@@ -142,7 +146,7 @@ export class WordFigures {
         );
         return {
           title: `The likeness of ${this.named} to “${apart(other)}”`,
-          caption: `At 1 the two words are used alike, and at 0 they are unrelated. ${RULES}`,
+          caption: `At 1 the two words are used alike, and at 0 they are unrelated.${await this.#rules()}`,
           draw: lineChart(await this.#time(), points),
         };
       },

@@ -54,8 +54,14 @@ async function summary({ source: { overview }, history, periods }) {
   const { rows } = await history;
   const dates = rows.filter((step) => step.change_point).map((step) => spanLabel(overview, step.slice));
   const uses = `${counted(sum(rows.map((step) => step.count)), "use")} in ${spanLabel(overview, spanOver(periods))}`;
-  return `${uses}. ${dates.length ? `Its use changed in ${dates.join(", ")}` : "No lasting change was found"}.`;
+  return `${uses}. ${dates.length ? `Its use changed in ${dates.join(", ")}.` : noChange(rows)}`;
 }
+
+/** @param {Step[]} steps */
+const noChange = (steps) =>
+  steps.some((step) => step.drift !== null)
+    ? "No lasting change was found."
+    : "No lasting change was found, but so few uses could hide one.";
 
 /**
  * Each change, with passages from before and after it.
@@ -79,7 +85,7 @@ async function turningPoints({ source: { overview }, history, word }) {
       sideBySide([`Before: ${before}`, `After: ${after}`], sides[0], sides[1]),
     );
   });
-  return [points.some(Boolean) ? points : notesOf(["No lasting change was found."]), notesOf(notes)];
+  return [points.some(Boolean) ? points : notesOf([noChange(rows)]), notesOf(notes)];
 }
 
 /** @param {WordFigures} figures */
