@@ -44,5 +44,6 @@ class _Pipeline(Pipeline):
 
 def replace_ray(monkeypatch):
     monkeypatch.setattr(session, "ray_for", lambda *_: contextlib.nullcontext())
-    monkeypatch.setattr(session, "Watchdog", lambda: SimpleNamespace(check=lambda: None, get=list))
+    monkeypatch.setattr(session, "RayWatch", lambda *_: SimpleNamespace(watching=contextlib.nullcontext))
+    monkeypatch.setattr(session, "Watchdog", lambda *_: SimpleNamespace(get=list))
     monkeypatch.setattr(session, "Pipeline", _Pipeline)

@@ -7,12 +7,13 @@ import sys
 
 import click
 
-from ..errors import DriftvecError
+from ..errors import DriftvecError, TransientError
 from . import alerts, asking, changes, demo, learning, one_word, serving
 from .output import printable
 
 _INTERRUPTED = 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_NUMBA_HAS_NO_CACHE = "no locator available"
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -54,6 +55,17 @@ def main() -> None:
         code = error.exit_code
     except OSError as error:
         log.error("Error: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        code = DriftvecError.exit_code
+    except MemoryError:
+        log.error("Error: out of memory. Add some, or lift the limit on it")
+        code = TransientError.exit_code
+    except RuntimeError as error:
+        if _NUMBA_HAS_NO_CACHE not in str(error):
+            raise
+        log.error(
+            "Error: compiled code can be kept neither beside driftvec nor in the home folder. "
+            "Set NUMBA_CACHE_DIR to a folder that this user can write"
+        )
         code = DriftvecError.exit_code
     gc.freeze()  # or it would search them once more before the process ends
     sys.exit(code)

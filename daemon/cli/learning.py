@@ -10,6 +10,7 @@ import click
 from ..config import checking
 from ..errors import DriftvecError
 from ..runtime.allocator import keep_freed_memory
+from ..runtime.limits import check_address_space
 from .output import show_json, show_rows
 from .shared_options import (
     READING,
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 def run_and_tell(records: Any, store: Path, given: dict[str, Any], as_json: bool = False) -> None:
     """Learn, and tell the user what came of it. given: the settings and options that the user gave."""
+    check_address_space()  # Under too low a limit, the imports below would crash.
     # Importing these at the top would slow every query down.
     from ..training.restarting import Restart
     from ..training.run import run

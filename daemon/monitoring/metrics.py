@@ -29,10 +29,10 @@ _NEWEST_ALERTS = 20
 
 # The name of each metric after "driftvec_", with its help and, if it has any, its labels.
 METRICS: dict[str, tuple[str, ...]] = {
-    "ready": ("1 while the actors are up.",),
+    "ready": ("1 while the actors are up, and not stalled.",),
     "documents_total": ("Documents learned.",),
     "tokens_total": ("Tokens learned, not counting further passes.",),
-    "lag_seconds": ("Age of the last documents when they were read.",),
+    "lag_seconds": ("Age of the last documents when they were read. It grows in a stall or a recovery.",),
     "backlog": ("1 while the live source has more than has been read.",),
     "source_up": ("1 while the live source can be reached.",),
     "loss_total": ("Summed loss of a sample of the predictions.",),
@@ -52,6 +52,8 @@ METRICS: dict[str, tuple[str, ...]] = {
     "stage_seconds_total": ("Processor time, by kind of actor.", "stage"),
     "checkpoint_seconds_total": ("Time spent writing checkpoints.",),
     "recoveries_total": ("Times that the actors were made anew from a checkpoint.",),
+    "hangs_total": ("Those of them that followed a hang.",),
+    "stalled_seconds": ("How long the daemon has waited for actors that make no progress, or 0.",),
     "rejected_total": ("Records that the store has set aside.", "reason"),
     "late_total": ("Documents that the store has learned after their slice had closed.",),
     "lost_total": ("Kafka messages that were deleted before they were read.",),
@@ -85,7 +87,13 @@ METRICS: dict[str, tuple[str, ...]] = {
 Values = Mapping[str, float | Mapping[str, float] | Mapping[tuple[str, ...], float]]
 
 # These are exported as 0 until they first grow, so that a rate can be taken from the start.
-_TOTALS_FROM_THE_START = ("documents_total", "tokens_total", "recoveries_total", "checkpoint_seconds_total")
+_TOTALS_FROM_THE_START = (
+    "documents_total",
+    "tokens_total",
+    "recoveries_total",
+    "hangs_total",
+    "checkpoint_seconds_total",
+)
 
 
 def _families(values: Values) -> Iterator[Metric]:
@@ -114,6 +122,7 @@ class RunCollector(Collector):
         values.update(status.totals)
         values.update(status.levels)
         values["ready"] = status.is_ready
+        values["stalled_seconds"] = status.stalled_seconds
         values["stage_seconds_total"] = dict(status.stage_seconds) | {"driver": time.process_time()}
         if reading:
             values["lag_seconds"] = reading.lag_seconds

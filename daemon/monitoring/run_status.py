@@ -3,7 +3,8 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from ...actors.shared.messages import Statistics
 from ..records.rejects import Reject
@@ -25,12 +26,40 @@ class RunStatus:
         self.totals: Statistics = defaultdict(float)  # counts since the process started, by metric
         self.levels: Statistics = {}  # the latest values of the other metrics
         self.stage_seconds: Statistics = defaultdict(float)  # processor time, by kind of actor
-        self.reading: Reading | None = None
+        self._reading: Reading | None = None
+        self._read_at = 0.0  # on the monotonic clock
         self.first_reject: Reject | None = None
-        self.is_ready = False  # the actors are up
+        self.are_actors_up = False
+        self._stalls: dict[str, float] = {"actors": 0, "ray": 0}
         self.answered_at: float | None = None  # when they last answered, on the monotonic clock
         self.on_learned: Callable[[int], object] | None = None  # is told each round's number of documents
         self._last_seen: dict[tuple[int, str], float] = {}
+
+    @property
+    def reading(self) -> Reading | None:
+        """While nothing can be learned, nothing is read either, and the lag grows with the clock."""
+        reading = self._reading
+        if reading is None or self.is_ready:
+            return reading
+        return replace(reading, lag_seconds=reading.lag_seconds + time.monotonic() - self._read_at)
+
+    @reading.setter
+    def reading(self, reading: Reading | None) -> None:
+        self._reading, self._read_at = reading, time.monotonic()
+
+    @property
+    def stalled_seconds(self) -> float:
+        return max(self._stalls.values())
+
+    @property
+    def is_ready(self) -> bool:
+        return self.are_actors_up and not self.stalled_seconds
+
+    def stalled(self, what: Literal["actors", "ray"], seconds: float) -> None:
+        """For so long the actors have made no progress, or Ray has not answered. 0 says that all is well."""
+        self._stalls[what] = seconds
+        if what == "actors" and not seconds:
+            self.answered_at = time.monotonic()
 
     def learned(self, documents: int) -> None:
         self.totals["documents_total"] += documents
@@ -46,12 +75,15 @@ class RunStatus:
                     self.totals[name] += self._increase(seen.actor, name, value)
                 else:
                     self.levels[name] = value
-        self.is_ready, self.answered_at = True, time.monotonic()
+        self.are_actors_up, self.answered_at = True, time.monotonic()
 
-    def failed(self) -> None:
+    def failed(self, is_hang: bool = False) -> None:
         """The actors are about to be replaced by new ones, which count from zero."""
         self.totals["recoveries_total"] += 1
-        self.is_ready, self.answered_at = False, time.monotonic()
+        if is_hang:
+            self.totals["hangs_total"] += 1
+        self.are_actors_up = False
+        self.stalled("actors", 0)
         self._last_seen.clear()
 
     def _increase(self, actor: int, name: str, value: float) -> float:

@@ -28,7 +28,8 @@ class _Handler(MetricsHandler):
         if route == "/metrics":
             super().do_GET()
         elif route == "/readyz":
-            self._answer(self.status.is_ready, complaint="the actors are starting")
+            state = "make no progress" if self.status.stalled_seconds else "are starting"
+            self._answer(self.status.is_ready, complaint=f"the actors {state}")
         elif route == "/healthz":
             # A daemon that lags behind its source is healthy: a restart would only add to the lag.
             answered_at = self.status.answered_at

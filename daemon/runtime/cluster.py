@@ -8,8 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ..config.options import Options
 from ..errors import DriftvecError, TransientError
-from .embedded import quiet_ray
+from .deadline import deadline
+from .embedded import leave_ray, quiet_ray
 from .listening import is_loopback, listen, split_address
+from .patience import Patience
 
 
 def check_addresses(options: Options) -> None:
@@ -36,20 +38,22 @@ def joined_ray(address: str, namespace: str) -> Iterator[None]:
         raise DriftvecError(
             "this process is connected to a Ray already. Leave out the address to use that one"
         )
+    patience = Patience.from_environment()
     host = address.rpartition(":")[0].strip("[]")
     with quiet_ray(on_loopback=is_loopback(host)), ThreadPoolExecutor(1, "ray") as thread:
         try:
             # Off the main thread, Ray leaves the signal handlers alone.
-            thread.submit(
-                ray.init, address, namespace=namespace, log_to_driver=False, logging_level=logging.ERROR
-            ).result()
+            with deadline(patience.start_or_stop, f"joining the Ray cluster at {address}"):
+                thread.submit(
+                    ray.init, address, namespace=namespace, log_to_driver=False, logging_level=logging.ERROR
+                ).result()
         except Exception as error:
             kind = TransientError if isinstance(error, OSError) else DriftvecError
             raise kind(f"cannot join the Ray cluster at {address}: {' '.join(str(error).split())}") from None
         try:
             yield
         finally:
-            thread.submit(ray.shutdown).result()
+            leave_ray(thread)
 
 
 def cluster_nodes() -> tuple[list[str], int]:

@@ -9,13 +9,19 @@ import logging
 import os
 import secrets
 import site
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
+from .deadline import deadline
+from .folder import temporary_folder
 from .lean import lean_ray
+from .limits import check_object_store
+from .patience import Patience
 from .replacing import environment, replaced
+
+log = logging.getLogger(__name__)
 
 _QUIET_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -39,8 +45,6 @@ _ACTORS_ENVIRONMENT = {
     "RAY_preload_python_modules": "driftvec.daemon.training.pipeline",
 }
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, this works on Linux too
-# A Unix socket's path has at most 107 bytes, of which Ray's own names take about 70.
-_LONGEST_TEMPORARY_FOLDER = 20
 
 
 def private_home(folder: Path) -> dict[str, str]:
@@ -57,10 +61,23 @@ def private_home(folder: Path) -> dict[str, str]:
     }
 
 
+def _log_quietly(message: Mapping[str, Any], ignore_prefix: bool) -> None:
+    """Ray would print pages about each dead process on standard output. The daemon says it in one line."""
+    log.debug("Ray says: %s", " ".join(message["lines"]))
+
+
+def leave_ray(thread: ThreadPoolExecutor) -> None:
+    """thread: the one that called `ray.init`."""
+    import ray
+
+    with deadline(Patience.from_environment().start_or_stop, "leaving Ray"):
+        thread.submit(ray.shutdown).result()
+
+
 @contextlib.contextmanager
 def quiet_ray(on_loopback: bool) -> Iterator[None]:
     """Turn off Ray's reporting and its handling of signals. on_loopback: also keep it on loopback."""
-    from ray._private import ray_constants
+    from ray._private import ray_constants, worker
 
     variables = dict(_QUIET_ENVIRONMENT)
     # Ray reads these from the environment when it is imported, which in a notebook may have been long ago.
@@ -74,6 +91,7 @@ def quiet_ray(on_loopback: bool) -> Iterator[None]:
         constants["ENABLE_RAY_CLUSTER"] = False
     with contextlib.ExitStack() as stack:
         stack.enter_context(environment(variables))
+        stack.enter_context(replaced(worker, "print_to_stdstream", _log_quietly))
         for name, value in constants.items():
             stack.enter_context(replaced(ray_constants, name, value))
         yield
@@ -88,21 +106,28 @@ def embedded_ray(
     has_clients: other processes are to connect to it through Ray Client.
     """
     import ray
+    from ray._common.utils import get_system_memory
 
     if ray.is_initialized():
         yield
         return
 
+    check_object_store(object_store_bytes, get_system_memory())
+    patience = Patience.from_environment()
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(_temporary_folder()))
+        folder = stack.enter_context(temporary_folder())
         stack.enter_context(_token(has_clients))
         stack.enter_context(quiet_ray(on_loopback=True))
 
         # Off the main thread, Ray leaves the signal handlers alone. Its processes die with the thread that
         # started them, so the thread stays until the end.
         thread = stack.enter_context(ThreadPoolExecutor(1, "ray"))
-        stack.callback(lambda: thread.submit(ray.shutdown).result())
-        with environment(private_home(folder) | _ACTORS_ENVIRONMENT), lean_ray(has_clients):
+        stack.callback(leave_ray, thread)
+        with (
+            environment(private_home(folder) | _ACTORS_ENVIRONMENT),
+            lean_ray(has_clients),
+            deadline(patience.start_or_stop, "starting Ray"),
+        ):
             thread.submit(_yield_the_processor_less_often).result()
             thread.submit(
                 ray.init,
@@ -117,14 +142,6 @@ def embedded_ray(
                 _temp_dir=str(folder),
             ).result()
         yield
-
-
-def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
-    """A folder for Ray's logs and sockets."""
-    parent = tempfile.gettempdir()
-    if len(parent) > _LONGEST_TEMPORARY_FOLDER:
-        parent = "/tmp"
-    return tempfile.TemporaryDirectory(prefix="dv-", dir=parent, ignore_cleanup_errors=True)
 
 
 @contextlib.contextmanager

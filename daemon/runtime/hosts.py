@@ -5,8 +5,11 @@ its own (a concurrency group, to Ray). So it runs its calls in order, and never 
 just as if it had the process to itself. The kernels release the GIL.
 """
 
+import contextlib
 import gc
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,19 +22,65 @@ from .allocator import keep_freed_memory
 Recipe = tuple[type, tuple[Any, ...]]
 
 
+_PULSE_THREAD = "pulse"
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """What a host is doing."""
+
+    finished: int  # calls, since it started
+    running: dict[str, float]  # the processor seconds of each call under way, by "actor.method"
+
+
+@dataclass(frozen=True)
+class _Running:
+    method: str
+    clock: int  # the id of the clock of its thread's processor time
+    started: float  # on that clock
+
+
 class Host:
     """This is the class that Ray sees. It runs in the actors' process."""
 
     def __init__(self, recipes: dict[str, Recipe]) -> None:
         gc.freeze()  # or the collector would keep searching all that Ray and numba imported
         keep_freed_memory()
-        self._actors = {name: kind(*arguments) for name, (kind, arguments) in recipes.items()}
+        self._recipes = recipes
+        self._actors: dict[str, Any] = {}
+        self._running: dict[str, _Running] = {}
+        self._finished = dict.fromkeys(recipes, 0)
 
     def call(self, name: str, method: str, *arguments: Any) -> Any:
-        return getattr(self._actors[name], method)(*arguments)
+        with self._working(name, method) as actor:
+            return getattr(actor, method)(*arguments)
 
     def apply(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        return function(self._actors[name], *arguments)
+        with self._working(name, function.__name__) as actor:
+            return function(actor, *arguments)
+
+    def pulse(self) -> Pulse:
+        """This has a thread of its own, so it answers while the actors work."""
+        running = {
+            f"{name}.{call.method}": time.clock_gettime(call.clock) - call.started
+            for name, call in self._running.copy().items()
+        }
+        return Pulse(sum(self._finished.values()), running)
+
+    @contextlib.contextmanager
+    def _working(self, name: str, method: str) -> Iterator[Any]:
+        """Give the actor, and note the call for `pulse`."""
+        clock = time.pthread_getcpuclockid(threading.get_ident())
+        self._running[name] = _Running(method, clock, time.clock_gettime(clock))
+        try:
+            # An actor is made at its first call. Its constructor may compile, and that too needs a pulse.
+            if name not in self._actors:
+                kind, arguments = self._recipes[name]
+                self._actors[name] = kind(*arguments)
+            yield self._actors[name]
+        finally:
+            self._finished[name] += 1
+            del self._running[name]
 
 
 @dataclass
@@ -43,7 +92,8 @@ class HostProcess:
     handle: Any = None  # Ray's
 
     def add(self, kind: type, arguments: tuple[Any, ...]) -> "Hosted":
-        name = f"{kind.__name__}{len(self.recipes)}"
+        number = sum(other is kind for other, _ in self.recipes.values())
+        name = f"{kind.__name__}{number or ''}"
         self.recipes[name] = kind, arguments
         return Hosted(self, name)
 
@@ -55,12 +105,16 @@ class HostProcess:
             options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(self.node, soft=False)
         # Ray names the process after the class, so `ps` shows `ray::Learner+Shard`.
         host_class = type(self.title, (Host,), {})
-        threads = dict.fromkeys(self.recipes, 1)
-        self.handle = ray.remote(concurrency_groups=threads, **options)(host_class).remote(self.recipes)
+        options["concurrency_groups"] = dict.fromkeys([*self.recipes, _PULSE_THREAD], 1)
+        self.handle = ray.remote(**options)(host_class).remote(self.recipes)
 
     @property
     def title(self) -> str:
         return "+".join(dict.fromkeys(kind.__name__ for kind, _ in self.recipes.values()))
+
+    def pulse(self) -> Any:
+        """The reference to its `Pulse`."""
+        return self.handle.pulse.options(concurrency_group=_PULSE_THREAD).remote()
 
     def kill(self) -> None:
         ray.kill(self.handle)

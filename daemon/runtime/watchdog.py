@@ -1,53 +1,122 @@
-"""Noticing that the driver has lost Ray itself, which new actors cannot mend."""
+"""Waiting for the actors, and telling a hang from a long call."""
 
-import socket
 import time
+from collections.abc import Callable
 from typing import Any
 
 import ray
 import ray.exceptions
-from ray._private import worker
 
-from ..errors import CutShortError
+from .hosts import HostProcess, Pulse
+from .patience import Patience
+from .ray_watch import RayWatch
 
 _CHECK_SECONDS = 0.5
+# A call that has used less processor time than this between two pulses is waiting, and not working.
+_LEAST_WORK_SECONDS = 0.005
+
+
+class HangError(Exception):
+    """The actors have made no progress for too long."""
+
+    def __init__(self, message: str, is_spinning: bool) -> None:
+        """is_spinning: a call is using the processor without end, for which its text may be to blame."""
+        super().__init__(message)
+        self.is_spinning = is_spinning
+
+
+def _has_progressed(before: Pulse | None, now: Pulse, call_seconds: float) -> bool:
+    """Whether a call has ended between two pulses, or one has worked on within its `call_seconds`."""
+    if before is None or now.finished > before.finished:
+        return True
+    return any(
+        before.running.get(call, 0) + _LEAST_WORK_SECONDS < seconds <= call_seconds
+        for call, seconds in now.running.items()
+    )
+
+
+class _Probe:
+    """Takes one host's pulse, and never waits for it."""
+
+    def __init__(self, host: HostProcess) -> None:
+        self._host, self._asked = host, host.pulse()
+        self.pulse: Pulse | None = None  # the latest
+        self.is_silent = False  # it had not answered by the last look
+
+    def look(self, patience: Patience, age: float) -> bool:
+        """Whether the host has made progress since the last look. age: seconds since it was started."""
+        answered, _ = ray.wait([self._asked], timeout=0)
+        self.is_silent = not answered
+        if self.is_silent:
+            return self.pulse is None and age < patience.start
+        [now] = ray.get(answered)
+        before, self.pulse, self._asked = self.pulse, now, self._host.pulse()
+        return _has_progressed(before, now, patience.call)
+
+    def complaints(self) -> list[str]:
+        if self.is_silent or self.pulse is None:
+            return [f"the process {self._host.title} does not answer"]
+        return [
+            f"{call} has not returned, after {seconds:.0f} s of processor time"
+            for call, seconds in self.pulse.running.items()
+        ]
 
 
 class Watchdog:
-    """Waits for actors, and raises `CutShortError` if Ray's head or this machine's raylet has died.
+    """Waits for one set of actors. They have hung if none of them makes progress while the driver waits.
 
-    The raylet is the process that runs Ray on one machine. Without it or the head, a plain `ray.get` waits
-    until Ray ends the whole process, be it a notebook, with an exit code that tells a supervisor nothing.
+    The rounds in flight are bounded, so when one actor hangs, all the others soon have nothing to do.
     """
 
-    def __init__(self) -> None:
-        node: Any = worker._global_node
-        host, _, port = node.gcs_address.rpartition(":")
-        self._addresses = {
-            "this machine's raylet": (node.node_ip_address, node.node_manager_port),
-            "Ray's head": (host.strip("[]"), int(port)),
-        }
-        self._checked_at = time.monotonic()
+    def __init__(
+        self,
+        hosts: list[HostProcess],
+        ray_watch: RayWatch,
+        patience: Callable[[], Patience],
+        on_stall: Callable[[float], object],
+        is_stopping: Callable[[], bool],
+    ) -> None:
+        """on_stall: is told again and again for how many seconds the actors have made no progress."""
+        self._probes = [_Probe(host) for host in hosts]
+        self._ray_watch, self._patience = ray_watch, patience
+        self._on_stall, self._is_stopping = on_stall, is_stopping
+        self._started_at = self._checked_at = time.monotonic()
 
     def get(self, refs: list[Any]) -> list[Any]:
-        """Like `ray.get`."""
+        """Like `ray.get`. It also raises `HangError`, and what `RayWatch.check` raises."""
+        # The stall is counted in waits, so that time for which this process is suspended does not count.
+        stalled = 0.0
         while True:
             # Actors go on answering for a while without the head, so a quick answer proves nothing.
             if time.monotonic() - self._checked_at >= _CHECK_SECONDS:
-                self.check()
+                self._ray_watch.check()
+                self._checked_at = time.monotonic()
             try:
-                return ray.get(refs, timeout=_CHECK_SECONDS)
+                answers = ray.get(refs, timeout=_CHECK_SECONDS)
             except ray.exceptions.GetTimeoutError:
-                continue
+                stalled = 0.0 if self._look() else stalled + _CHECK_SECONDS
+                self._on_stall(stalled)
+                self._raise_if_hung(stalled)
+            else:
+                self._on_stall(0)
+                return answers
 
-    def check(self) -> None:
-        for name, address in self._addresses.items():
-            try:
-                socket.create_connection(address, timeout=2).close()
-            except ConnectionRefusedError:
-                raise CutShortError(
-                    f"{name} has died. The store is as it was at the last checkpoint"
-                ) from None
-            except OSError:
-                pass  # A slow network is for Ray to judge.
-        self._checked_at = time.monotonic()
+    def _look(self) -> bool:
+        patience, age = self._patience(), time.monotonic() - self._started_at
+        progress = [probe.look(patience, age) for probe in self._probes]
+        return any(progress)
+
+    def _raise_if_hung(self, stalled: float) -> None:
+        patience = self._patience()
+        if stalled < (patience.stall_when_stopping if self._is_stopping() else patience.stall):
+            return
+        if not self._is_stopping():
+            self._ray_watch.wait_for_answers()  # If Ray is silent, the actors are not to blame.
+        complaints = [complaint for probe in self._probes for complaint in probe.complaints()]
+        running = [
+            seconds for probe in self._probes if probe.pulse for seconds in probe.pulse.running.values()
+        ]
+        raise HangError(
+            f"no progress for {stalled:.0f} s: {'; '.join(complaints) or 'data does not reach the actors'}",
+            is_spinning=max(running, default=0) > patience.call,
+        )

@@ -149,7 +149,8 @@ class Pipeline:
             self._start("usage", Usage, n, settings, self._groups[n :: layout.usages])
             for n in range(layout.usages)
         ]
-        for host in self._hosts.values():
+        self.hosts = list(self._hosts.values())
+        for host in self.hosts:
             host.start()
 
     def _start(self, stage: str, kind: type, number: int, *arguments: Any) -> Actor:
@@ -169,7 +170,7 @@ class Pipeline:
         return self._nodes[(first + number) % len(self._nodes)]
 
     def close(self) -> None:
-        for host in self._hosts.values():
+        for host in self.hosts:
             host.kill()
 
     def call(self, part: str, method: str, *arguments: Any) -> Ref:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CutShortError, TransientError
+from ..runtime.limits import is_out_of_memory, out_of_memory
 
 
 @dataclass
@@ -25,7 +26,8 @@ class Restart:
     def advising(self, store: Path) -> Iterator[None]:
         """Raise a failure that a new run may get past as a `TransientError` that has the advice."""
         try:
-            yield
+            with _naming_lack_of_memory():
+                yield
         except TransientError as error:
             if isinstance(error, CutShortError) or self.has_overwritten:
                 raise TransientError(f"{error}. {self.advice()}") from None
@@ -37,6 +39,16 @@ class Restart:
                     f"checkpoint. {self.advice()}"
                 ) from None
             raise
+
+
+@contextlib.contextmanager
+def _naming_lack_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, OSError) as error:
+        if is_out_of_memory(error):
+            raise out_of_memory() from None
+        raise
 
 
 def _is_disk_full(error: OSError | sqlite3.OperationalError) -> bool:

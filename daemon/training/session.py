@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-from dataclasses import dataclass
 
 import ray.exceptions
 from tqdm import tqdm
@@ -10,23 +9,25 @@ from tqdm import tqdm
 from ...actors.shared.messages import NonFiniteError
 from ...actors.shared.settings import Settings
 from ..config.options import Options
-from ..errors import CutShortError, DriftvecError, RepeatedFailureError
+from ..errors import CutShortError, DriftvecError
 from ..monitoring.run_status import RunStatus
 from ..runtime.cluster import cluster_nodes, joined_ray
 from ..runtime.embedded import embedded_ray
-from ..runtime.watchdog import Watchdog
+from ..runtime.limits import check_address_space, kills_for_memory
+from ..runtime.patience import Patience
+from ..runtime.ray_watch import RayWatch
+from ..runtime.watchdog import HangError, Watchdog
 from ..serving.starting import serving_queries
 from ..sources.protocol import Source
 from ..store.writer import StoreWriter
 from .agenda import Agenda
+from .failures import MAX_FAILURES, Failure, Failures
 from .loop import Pace, RoundLoop
 from .pipeline import Layout, Pipeline
 from .schedule import Schedule
 from .signals import StopRequest
 
 log = logging.getLogger(__name__)
-
-MAX_FAILURES = 5
 
 
 def ray_for(settings: Settings, options: Options) -> contextlib.AbstractContextManager[None]:
@@ -35,6 +36,7 @@ def ray_for(settings: Settings, options: Options) -> contextlib.AbstractContextM
         return joined_ray(options.address, options.name)
     layout = Layout.of(settings, options.learners)
     room = _object_store_bytes(settings, layout)
+    check_address_space(room + 8 * settings.max_vocab * settings.dim // layout.shards)
     return embedded_ray(layout.processes, room, options.name, has_clients=bool(options.client_port))
 
 
@@ -48,35 +50,15 @@ def _object_store_bytes(settings: Settings, layout: Layout) -> int:
     return (256 << 20) + 3 * state_bytes + 2 * layout.rounds_in_flight * round_bytes + buffer_bytes
 
 
-def _in_one_line(error: Exception) -> str:
-    """What went wrong in an actor, without Ray's traceback and its general advice."""
-    cause = getattr(error, "cause", None) or error
-    message = str(cause).partition("Some common causes")[0]
-    return f"{type(cause).__name__}: {' '.join(message.split())[:400]}"
+def _call_size(settings: Settings) -> float:
+    """About how many times as long as at the default settings a call to an actor may take. At least 1."""
 
+    def round_work(own: Settings) -> int:
+        return own.round_tokens * own.window * (own.negatives + 1) * own.dim
 
-@dataclass
-class Failures:
-    """Tells text that fails every time from failures that have nothing to do with the text."""
-
-    in_a_row: int = 0  # from the same checkpoint
-    careful_until: int = -1  # the round up to which each is to be committed on its own
-    _committed_rounds: int = -1  # of that checkpoint
-    _failed_round: int = -1
-
-    def note(self, rounds: int, committed_rounds: int, had_caught_up: bool) -> None:
-        """An attempt has failed with `rounds` begun.
-
-        had_caught_up: at some moment, it had committed all the input so far, and so all that failed before.
-        """
-        if had_caught_up or committed_rounds > self._failed_round:
-            self._failed_round = rounds
-        else:
-            # It did not get past the last failure, so look for the round that is to blame.
-            self.careful_until = self._failed_round
-        if had_caught_up or committed_rounds > self._committed_rounds:
-            self.in_a_row, self._committed_rounds = 0, committed_rounds
-        self.in_a_row += 1
+    usual = Settings()
+    tables = settings.max_vocab * settings.dim / (usual.max_vocab * usual.dim)
+    return max(1, round_work(settings) / round_work(usual), tables)
 
 
 class Session:
@@ -94,12 +76,14 @@ class Session:
         self._status, self._stop = status, stop
         self._settings = store.manifest.settings
         self._failures = Failures()
-        self._watchdog = Watchdog()
+        self._patience = Patience.from_environment().with_longer_calls(_call_size(self._settings))
+        self._ray_watch = RayWatch(self._patience, self._ray_stalled)
 
     def train(self, documents: int | None, schedule: Schedule) -> list[int]:
         """documents: how many there are, if that is known. Returns each learner's count of blocks."""
         options = self._options
         with contextlib.ExitStack() as stack:
+            stack.enter_context(self._ray_watch.watching())
             if options.address or options.client_port:
                 stack.enter_context(serving_queries(self._store.path, options))
             is_shown = options.progress and documents is not None
@@ -124,9 +108,14 @@ class Session:
         nodes, cores = cluster_nodes() if options.address else ([], 0)
         layout = Layout.of(self._settings, options.learners, cores)
         pace = Pace(options.checkpoint_seconds, self._failures.careful_until, schedule)
-        progress = checkpoint.progress
+        progress, kills_before = checkpoint.progress, kills_for_memory()
         with contextlib.closing(Pipeline(self._settings, layout, store.manifest.watch, nodes)) as pipeline:
-            agenda = Agenda(self._watchdog.get, layout.rounds_in_flight, pipeline.is_large)
+
+            def patience() -> Patience:
+                return self._patience_with(loop)
+
+            watchdog = Watchdog(pipeline.hosts, self._ray_watch, patience, self._actors_stalled, self._stop)
+            agenda = Agenda(watchdog.get, layout.rounds_in_flight, pipeline.is_large)
             loop = RoundLoop(store, pipeline, agenda, progress, pace, self._status)
             try:
                 if checkpoint.states:
@@ -139,17 +128,32 @@ class Session:
                     f"learning stopped because {getattr(error, 'cause', error)}. The store is as it was at "
                     "the last checkpoint. Start afresh with --overwrite and a lower --rate"
                 ) from None
-            except ray.exceptions.RayError as error:
-                self._watchdog.check()
-                self._status.failed()
-                self._note_failure(loop, progress.rounds, _in_one_line(error))
+            except (ray.exceptions.RayError, HangError) as error:
+                self._note_failure(loop, progress.rounds, error, kills_for_memory() > kills_before)
                 return None
 
-    def _note_failure(self, loop: RoundLoop, rounds: int, cause: str) -> None:
-        self._failures.note(rounds, loop.checkpoints.committed_rounds, loop.has_caught_up)
+    def _patience_with(self, loop: RoundLoop) -> Patience:
+        """It doubles when a hang comes back at the same place, so that what was only slow gets through."""
+        failures = self._failures
+        if failures.has_gained_ground(loop.checkpoints.committed_rounds, loop.has_caught_up):
+            return self._patience
+        return self._patience.times(2 ** max(0, failures.hangs_in_a_row - 1))
+
+    def _actors_stalled(self, seconds: float) -> None:
+        self._status.stalled("actors", seconds if seconds >= self._patience.unreported else 0)
+
+    def _ray_stalled(self, seconds: float) -> None:
+        self._status.stalled("ray", seconds if seconds >= self._patience.unreported else 0)
+
+    def _note_failure(self, loop: RoundLoop, rounds: int, error: Exception, has_kernel_killed: bool) -> None:
+        """Raise the error that ends the run, unless new actors are worth trying."""
+        is_hang, checkpoints = isinstance(error, HangError), loop.checkpoints
+        if is_hang and self._stop():
+            raise CutShortError(f"stopped after {error}. The store is as it was at the last checkpoint")
+        self._ray_watch.check_before_new_actors()
+        self._status.failed(is_hang)
+        failure = Failure.of(error, has_kernel_killed)
+        self._failures.note(rounds, checkpoints.committed_rounds, loop.has_caught_up, is_hang)
         if self._failures.in_a_row >= MAX_FAILURES:
-            raise RepeatedFailureError(
-                f"learning failed {MAX_FAILURES} times between {loop.checkpoints.committed_place} and "
-                f"{loop.place}. The store holds all before that. The last failure was {cause}"
-            )
-        log.warning("Recovering from the last checkpoint after %s", cause)
+            raise failure.give_up(checkpoints.committed_place, loop.place)
+        log.warning("Recovering from the last checkpoint after %s", failure.cause)

@@ -7,8 +7,8 @@ import pytest
 
 from driftvec.daemon import Timeline, learn
 from driftvec.daemon.errors import RepeatedFailureError
+from driftvec.daemon.training.failures import Failures
 from driftvec.daemon.training.pipeline import Pipeline
-from driftvec.daemon.training.session import Failures
 from harness import DRIFTVEC, USER_ENVIRONMENT
 from support import SMALL, SMALL_FLAGS, cannot_run, require, snapshot_bytes, write_jsonl
 
