@@ -1,5 +1,6 @@
 """The bounded vocabulary."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -12,6 +13,16 @@ from .words import Words
 _STOP_FREQUENCY = 1e-3
 _STOP_MASS = 0.5
 
+# A word has *lasted* if earlier slices have used it this often.
+_LASTING_COUNT = 5
+# By Heaps' law, N tokens of a language have about K * sqrt(N) words that they use so often. K is about 15 for
+# English news. This is twice that, for languages with more forms of each word.
+_HEAPS_CONSTANT = 30
+# However few its tokens, a slice may bring this many new words for each word that has lasted.
+_TURNOVER = 0.1
+# The recent count left to a word of a flood when its slice closes. So it is the first to lose its row.
+_FORGOTTEN = 0.01
+
 
 class Vocabulary:
     """At most `capacity` words, each with a row, chosen by the Misra-Gries algorithm a batch at a time.
@@ -20,6 +31,10 @@ class Vocabulary:
     free rows, the words with the least credit lose, old or new, and the best loser's credit is taken from
     everybody. So a word with more than 1 / (capacity + 1) of the recent text always has a row. A word whose
     credit is spent keeps its row until another needs it.
+
+    The exception is a *flood*: more new words in one slice than a language brings, such as a list of ids. The
+    rarest of them, which are those beyond the allowance of `_flood_level`, cannot evict a word that has
+    lasted. If they are common enough to last themselves, they are also hidden, and forgotten with the slice.
 
     >>> vocabulary = Vocabulary(capacity=2, half_life=1000)
     >>> vocabulary.admit(Words.of(["a", "b"]), np.array([5, 1]))[0].tolist()
@@ -103,6 +118,9 @@ class Vocabulary:
         """
         held = len(self.words)
         credit = np.concatenate([self._column("credit"), counts])
+        if level := self._flood_level(counts):
+            lasted = np.flatnonzero(self._has_lasted())
+            credit[lasted] = np.maximum(credit[lasted], level + 0.5)
         credit[self.words.among(self._never_evict)] = np.inf
         credit[held + words.among(self._never_evict)] = np.inf
         excess = len(credit) - self._capacity
@@ -115,6 +133,48 @@ class Vocabulary:
         winners[losers[losers >= held] - held] = False
         return np.sort(losers[losers < held]), winners, toll
 
+    def _has_lasted(self) -> np.ndarray:
+        """bool (words,)."""
+        return self._column("admitted") - self._column("in_slice") >= _LASTING_COUNT
+
+    def _is_new(self) -> np.ndarray:
+        """bool (words,): no earlier slice has used the word."""
+        return self._column("admitted") == self._column("in_slice")
+
+    def _flood_level(self, arriving: np.ndarray | None = None) -> int:
+        """The count up to which the open slice's new words are a flood, or 0 if there is none.
+
+        A slice is allowed the new words that Heaps' law expects of it beyond those that have lasted, and at
+        least `_TURNOVER`. The level is the count of the commonest new word beyond that allowance. Until some
+        words have lasted there is nothing to protect, and so no flood.
+
+        arriving: int64, the counts of new words that have no row yet.
+        """
+        in_slice = self._column("in_slice")
+        new_counts, tokens = in_slice[self._is_new()], in_slice.sum()
+        if arriving is not None:
+            new_counts, tokens = np.concatenate([new_counts, arriving]), tokens + arriving.sum()
+        lasted = np.count_nonzero(self._has_lasted())
+        allowance = int(max(_HEAPS_CONSTANT * math.sqrt(tokens) - lasted, _TURNOVER * lasted))
+        if not lasted or len(new_counts) <= allowance:
+            return 0
+        level = int(np.sort(new_counts)[-allowance - 1])
+        # The allowance is for words that would last. By Zipf's law, there are more of those that are rarer.
+        while 0 < level < _LASTING_COUNT:
+            if np.count_nonzero(new_counts >= level) > allowance * _LASTING_COUNT / level:
+                break
+            level -= 1
+        return level
+
+    def _is_hidden(self) -> np.ndarray:
+        """bool (words,): the words of a flood that would otherwise fill the snapshots."""
+        level = self._flood_level()
+        if level < _LASTING_COUNT:
+            return np.zeros(len(self.words), bool)
+        is_hidden = self._is_new() & (self._column("in_slice") <= level)
+        is_hidden[self.words.among(self._never_evict)] = False
+        return is_hidden
+
     def frequent_rows(self) -> np.ndarray:
         """The rows of the words so frequent that they count as stop words."""
         total = self.decayed.sum()
@@ -125,12 +185,15 @@ class Vocabulary:
     def lexicon(self, min_count: int, most: int | None = None) -> Lexicon:
         """The words that have reached `min_count`, or only the `most` frequent of them."""
         admitted = self._column("admitted")
-        rows = np.flatnonzero(admitted >= min_count)
+        rows = np.flatnonzero((admitted >= min_count) & ~self._is_hidden())
         rows = rows[np.argsort(-admitted[rows], kind="stable")[:most]]
         spellings = self.words.take(rows).spellings
         return Lexicon(spellings, rows, self._column("in_slice")[rows], self.decayed[rows])
 
     def start_slice(self) -> None:
+        flood = self._is_hidden()
+        self._column("admitted")[flood] = self._column("credit")[flood] = 0
+        self.decayed[flood] = _FORGOTTEN
         self._column("in_slice")[:] = 0
 
     def state(self) -> State:

@@ -77,6 +77,42 @@ def test_old_words_fade_and_a_reused_row_starts_from_nothing():
     assert words_of(vocabulary.lexicon(min_count=4)) == ["filler"]
 
 
+LASTING = {f"word{n}": 5 + 2000 // (n + 1) for n in range(4000)}
+IDS = [f"id{n}" for n in range(20_000)]
+FLOODS = {
+    "at once": [dict.fromkeys(IDS, 5)],
+    "in small batches": [dict.fromkeys(IDS[start : start + 500], 5) for start in range(0, len(IDS), 500)],
+    "five times over": [dict.fromkeys(IDS, 1)] * 5,
+}
+
+
+@pytest.mark.parametrize("flood", FLOODS.values(), ids=list(FLOODS))
+def test_words_that_have_lasted_outlast_a_flood_which_stays_out_of_the_snapshots(flood):
+    vocabulary = Vocabulary(12_000, FOREVER, never_evict={"id7"})
+    admit(vocabulary, LASTING)
+    vocabulary.start_slice()
+    for batch in flood:
+        admit(vocabulary, batch | {"news": 9})
+    expected = {*LASTING, "news", "id7"}
+    assert set(words_of(vocabulary.lexicon(min_count=5))) == expected
+
+    # In the next slice the ids give up their rows first.
+    vocabulary.start_slice()
+    later = {f"later{n}": 1 for n in range(3000)}
+    admit(vocabulary, later)
+    assert set(words_of(vocabulary.lexicon(min_count=5))) == expected
+    assert set(vocabulary.words) >= later.keys()
+
+
+def test_a_large_slice_after_a_small_one_is_no_flood():
+    vocabulary = Vocabulary(30_000, FOREVER)
+    admit(vocabulary, {"first": 5})
+    vocabulary.start_slice()
+    by_zipf = {f"word{n}": 50_000 // (n + 1) for n in range(25_000)}
+    admit(vocabulary, by_zipf)
+    assert len(vocabulary.lexicon(min_count=1).rows) == 1 + len(by_zipf)
+
+
 def test_stop_words_are_found_by_frequency():
     vocabulary = Vocabulary(5000, FOREVER)
     admit(vocabulary, {"der": 900, "und": 500} | {f"wort{n}": 2 for n in range(4000)})
