@@ -89,6 +89,9 @@ def answer(store: Path, path: str, arguments: dict[str, Any]) -> Reply:
 
 def warm_up(store: Path) -> None:
     """Ask as a word's page does, so that the first reader waits for no import, kernel or checksum."""
+    from ...actors.text.words import Words
+
+    Words.of(["warm"])  # Loading any kernel has numba import all that it needs, which a new store allows too.
     if newest_commit_name(store) is None:
         return
     current = newest_commit(store).reader
