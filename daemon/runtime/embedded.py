@@ -14,10 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from ..errors import CutShortError
 from .deadline import deadline
 from .folder import temporary_folder
 from .lean import lean_ray
-from .limits import check_object_store
+from .limits import address_space_limit, check_object_store, out_of_memory
 from .patience import Patience
 from .replacing import environment, replaced
 
@@ -127,6 +128,7 @@ def embedded_ray(
             environment(private_home(folder) | _ACTORS_ENVIRONMENT),
             lean_ray(has_clients),
             deadline(patience.start_or_stop, "starting Ray"),
+            _explaining_a_failed_start(),
         ):
             thread.submit(_yield_the_processor_less_often).result()
             thread.submit(
@@ -142,6 +144,18 @@ def embedded_ray(
                 _temp_dir=str(folder),
             ).result()
         yield
+
+
+@contextlib.contextmanager
+def _explaining_a_failed_start() -> Iterator[None]:
+    """Ray raises a plain `Exception` if one of its processes dies as it starts."""
+    try:
+        yield
+    except Exception as error:
+        if address_space_limit():
+            raise out_of_memory() from None
+        cause = " ".join(str(error).split())[:400].rstrip(".")
+        raise CutShortError(f"Ray did not start: {cause}. Check the free memory and disk") from error
 
 
 @contextlib.contextmanager

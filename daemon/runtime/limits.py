@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 LESS_MEMORY = "lower --learners, or start a store with a lower --max-vocab, --dim or --round-tokens"
 # The address space of a process with Ray and numba, before it has any data: libraries, stacks and heaps.
-_PROCESS_ADDRESS_SPACE = 3_000_000_000
+_PROCESS_ADDRESS_SPACE = 2_000_000_000
 # Ray keeps an object store in a file if /dev/shm is too small for it, but only up to this size.
 _LARGEST_OBJECT_STORE_ON_DISK = 10_000_000_000
 _SHARED_MEMORY = Path("/dev/shm")
