@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .errors import DriftvecError
 
 
@@ -42,6 +44,28 @@ def number(name: str, value: Any) -> float:
     if not isinstance(value, numbers.Real):
         raise _refusal(name, "a number", value)
     return float(value)
+
+
+def is_vector(value: Any) -> bool:
+    """Whether it is meant as one. `vector` checks it."""
+    if isinstance(value, np.ndarray):
+        return np.issubdtype(value.dtype, np.number)
+    return isinstance(value, list | tuple) and bool(value) and isinstance(value[0], numbers.Real)
+
+
+def vector(name: str, value: Any) -> np.ndarray:
+    """float64. A matrix of one row, as `embed` gives for one text, is taken as that row."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # lists of different lengths
+        raise DriftvecError(f"{name} must be one list of numbers") from None
+    if array.ndim == 2 and len(array) == 1:
+        array = array[0]
+    if array.dtype.kind not in "iuf" or array.ndim != 1:
+        raise DriftvecError(f"{name} must be one list of numbers")
+    if not np.isfinite(array).all():
+        raise DriftvecError(f"{name} has a number that is not finite")
+    return array.astype(float)
 
 
 def path(name: str, value: Any) -> Path:

@@ -1,26 +1,24 @@
 """`Timeline`: every question that a store answers. The answers are worked out in `analysis/`."""
 
-import copy
 import logging
 import os
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import msgspec
 import numpy as np
 
-from ..actors.shared.settings import WORD_LISTS
 from . import arguments
-from .analysis import drift, frequency, history, neighbours, similarity, trending, uses
+from .analysis import drift, frequency, history, neighbours, similarity, trending, uses, vectors
 from .analysis.answer import Answer, Row, missing_concordance
+from .analysis.versions import version_at
 from .errors import DriftvecError
-from .evaluation import word_pairs
+from .evaluation.measures import evaluate
 from .exchange import export
-from .slices import SliceLength
+from .exchange.table import Table
+from .status import status_of
 from .store.alert_log import read_log
-from .store.arrayfile import fields_of
 from .store.reader import Reader, Slice
 from .store.verify import verify
 
@@ -28,6 +26,7 @@ log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Strings = str | Iterable[str]  # one, or several
+Vector = np.ndarray | Sequence[float]
 
 _MOST_SENSES = 20
 
@@ -59,64 +58,100 @@ class Timeline:
         return list(self._reader.entries)
 
     def status(self) -> dict[str, Any]:
-        """The slices, the counters, how much text the store holds, and the settings."""
-        manifest = self._reader.manifest
-        last = manifest.slices[-1] if manifest.slices else None
-        return {
-            "slices": self.slices,
-            "open_slice": last.name if last and not last.closed else None,
-            **copy.deepcopy(fields_of(manifest.counters)),
-            "lag_seconds": manifest.lag_seconds,
-            "vocabulary": last.words if last else 0,
-            "watch": list(manifest.watch),
-            "concordance": self._concordance_status(),
-            "settings": asdict(manifest.settings)
-            | {name: list(getattr(manifest.settings, name)) for name in WORD_LISTS},
-        }
-
-    def _concordance_status(self) -> Row:
-        manifest = self._reader.manifest
-        kept = [entry.concordance for entry in manifest.slices if entry.concordance]
-        return {
-            "holds_text": manifest.settings.examples,
-            "slices": len(kept),
-            "passages": sum(own.passages for own in kept),
-            "tokens": sum(own.tokens for own in kept),
-            "id_field": manifest.record_fields.id_field or None,
-            "unit_field": manifest.record_fields.unit_field or None,
-            "keep_field": list(manifest.record_fields.keep_field),
-        }
+        """The slices, the latest version, the counters, how much text the store holds, and the settings."""
+        return status_of(self._reader.manifest)
 
     # Vectors and their neighbours.
 
+    def __contains__(self, word: object) -> bool:
+        """Whether the latest slice has the word."""
+        return isinstance(word, str) and bool(self.slices) and self.contains(word)
+
+    def contains(self, words: Strings, at: Slice = "latest") -> Any:
+        """Whether a slice has a word, or a list of that for a list. `word in timeline` works too."""
+        snapshot = version_at(self._reader, at).snapshot
+        rows = vectors.rows_of(self._reader, snapshot, arguments.texts("words", words))
+        return rows[0] is not None if isinstance(words, str) else [row is not None for row in rows]
+
     def vector(self, word: str, at: Slice = "latest") -> np.ndarray:
         """float32 (dim,), not normalised."""
-        snapshot = self._reader.snapshot(at)
+        snapshot = version_at(self._reader, at).snapshot
         return snapshot.vectors[self._reader.require(snapshot, arguments.text("word", word))].copy()
+
+    def vectors(
+        self,
+        words: Strings,
+        at: Slice = "latest",
+        guess: bool = False,
+        *,
+        hindsight: bool = False,
+        details: bool = False,
+    ) -> Any:
+        """float32 (words, dim), not normalised. With `guess`, a word that the slice lacks is no error.
+
+        Its vector is then guessed from its spelling. `details` gives the command's rows in place of the
+        matrix: each has the vector as a list, says whether it is a guess, and names the version.
+        """
+        words, version = arguments.texts("words", words), version_at(self._reader, at, hindsight)
+        return _matrix_or_rows(vectors.of_words(self._reader, version, words, guess), details)
+
+    def embed(
+        self,
+        texts: Strings,
+        at: Slice = "latest",
+        guess: bool = False,
+        *,
+        hindsight: bool = False,
+        details: bool = False,
+    ) -> Any:
+        """float32 (texts, dim): for each text, a mean of its words' vectors in which common words weigh less.
+
+        A row has length 1, or is all zeros if the slice has no word of its text. Words that the slice lacks
+        are passed over, or with `guess` are guessed. `details` gives the command's rows, which list them.
+        """
+        texts, version = arguments.texts("texts", texts), version_at(self._reader, at, hindsight)
+        return _matrix_or_rows(vectors.of_texts(self._reader, version, texts, guess), details)
 
     def similar(
         self,
-        word: str | None = None,
+        word: str | Vector | None = None,
         at: Slice = "latest",
         k: int = 10,
         *,
         positive: Strings = (),
         negative: Strings = (),
+        vector: Vector | None = None,
+        guess: bool = False,
+        hindsight: bool = False,
     ) -> list[Row]:
         """The nearest other words by cosine, each with its count in that slice.
 
         For an analogy, the unit vectors of `positive` are added, and those of `negative` taken away.
+        `vector` is added too, and may be given in place of the word. `guess` is as in `vectors`.
+        With `hindsight`, the slice's vectors are estimated again from the concordance and the later slices.
         """
+        if vector is None and arguments.is_vector(word):
+            word, vector = None, cast(Vector, word)
         added = [] if word is None else [arguments.text("word", word)]
         added += arguments.texts("positive", positive)
-        taken = arguments.texts("negative", negative)
-        return neighbours.similar(self._reader, added, taken, at, arguments.count("k", k))
+        taken, k = arguments.texts("negative", negative), arguments.count("k", k)
+        numbers = None if vector is None else arguments.vector("vector", vector)
+        snapshot = version_at(self._reader, at, hindsight).snapshot
+        return _rows(neighbours.similar(self._reader, snapshot, added, taken, numbers, k, guess))
 
-    def align(self, word: str, from_: Slice = "latest", to: Slice = "latest", k: int = 10) -> list[Row]:
+    def align(
+        self,
+        word: str,
+        from_: Slice = "latest",
+        to: Slice = "latest",
+        k: int = 10,
+        *,
+        hindsight: bool = False,
+    ) -> list[Row]:
         """The words of slice `to` nearest to what `word` was in slice `from_`, itself included."""
-        return neighbours.align(
-            self._reader, arguments.text("word", word), from_, to, arguments.count("k", k)
-        )
+        word, k = arguments.text("word", word), arguments.count("k", k)
+        source, target = (version_at(self._reader, at, hindsight).snapshot for at in (from_, to))
+        return neighbours.align(self._reader, word, source, target, k)
 
     def similarity(
         self,
@@ -249,12 +284,32 @@ class Timeline:
 
     # Files.
 
-    def export(self, out: PathLike, at: Slice = "latest", format: str = "word2vec") -> dict[str, Any]:
-        """Write a snapshot's vectors as word2vec, word2vec-bin, npz or tsv."""
-        snapshot, path = self._reader.snapshot(at), self._outside(out)
-        export.write(snapshot, path, format)
-        words, dim = snapshot.vectors.shape
-        return {"file": str(path), "slice": snapshot.name, "format": format, "words": words, "dim": dim}
+    def export(
+        self,
+        out: PathLike,
+        at: Slice = "latest",
+        format: str = "word2vec",
+        *,
+        since: PathLike | None = None,
+        min_move: float = export.MIN_MOVE,
+        hindsight: bool = False,
+    ) -> dict[str, Any]:
+        """Write a slice's vectors as word2vec, word2vec-bin, npz, tsv or parquet, and name their version.
+
+        since: an earlier export. Only the words that came or went since are written, and those whose vectors
+        moved by more than `min_move` of their length. That needs parquet or npz.
+        """
+        path = self._outside(out)
+        export.check(format, is_update=since is not None)
+        if since is None:
+            version = version_at(self._reader, at, hindsight)
+            return export.write(version.snapshot, path, format, version.name)
+        earlier, min_move = arguments.path("since", since), arguments.number("min_move", min_move)
+        return export.write_update(self._whole_table(at, hindsight), earlier, path, format, min_move)
+
+    def _whole_table(self, at: Slice, hindsight: bool) -> Table:
+        version = version_at(self._reader, at, hindsight)
+        return Table.of(version.snapshot, version.name)
 
     def verify(self) -> dict[str, Any]:
         """Check every checksum of the store as it is now."""
@@ -278,6 +333,7 @@ class Timeline:
         *files: PathLike,
         at: Slice = "latest",
         label_field: str = "section",
+        hindsight: bool = False,
         **options: Any,
     ) -> list[dict[str, Any]]:
         """Score the store: "alignment" across slices, word "similarity" in slice `at`, or "classification".
@@ -285,23 +341,7 @@ class Timeline:
         options: for classification, how to read the files, as `learn` takes them.
         """
         paths = [arguments.path("each file", file) for file in files]
-        if measure == "classification":
-            from .config import checking
-            from .evaluation.classification import Task, read_labelled
-
-            length = SliceLength.parse(self._reader.manifest.settings.slice)
-            documents = read_labelled(paths, checking.split(options)[1], label_field, length)
-            return Task(documents, self._reader.tokenizer).score(self.slices, self._reader.snapshot)
-        if measure == "alignment":
-            return [
-                word_pairs.alignment(path, self.slices, self._reader.snapshot, self._reader.row)
-                for path in paths
-            ]
-        if measure == "similarity":
-            return [
-                word_pairs.similarity(path, self._reader.snapshot(at), self._reader.row) for path in paths
-            ]
-        raise DriftvecError(f"there is no measure {measure!r}; use alignment, similarity or classification")
+        return evaluate(self._reader, measure, paths, at, hindsight, label_field, options)
 
     def _outside(self, out: PathLike) -> Path:
         path = arguments.path("out", out)
@@ -311,9 +351,18 @@ class Timeline:
 
 
 def _rows(answer: Answer) -> list[Row]:
-    for note in answer.notes:
-        log.warning("Note: %s", note)
+    _log_notes(answer.notes)
     return answer.rows
+
+
+def _log_notes(notes: list[str]) -> None:
+    for note in notes:
+        log.warning("Note: %s", note)
+
+
+def _matrix_or_rows(found: vectors.Vectors, details: bool) -> np.ndarray | list[Row]:
+    _log_notes(found.notes)
+    return found.detailed() if details else found.matrix
 
 
 def _most(k: int | None, every: bool) -> int | None:

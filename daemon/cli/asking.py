@@ -8,14 +8,17 @@ import click
 from ...actors.shared.settings import WORD_LISTS
 from ..config import checking
 from ..errors import DamagedError
-from ..exchange.export import FORMATS
 from ..timeline import Timeline
+from . import vectors
 from .output import printable, show_fields, show_json, show_rows
 from .shared_options import (
     READING,
+    Numbers,
     at_option,
     csv_option,
     given_flags,
+    guess_option,
+    hindsight_option,
     json_option,
     k_option,
     setting_option,
@@ -59,13 +62,18 @@ def _text_held(concordance: dict[str, Any]) -> str:
 @click.argument("word", required=False)
 @click.option("--positive", multiple=True, metavar="WORD", help="A word to add.")
 @click.option("--negative", multiple=True, metavar="WORD", help="A word to take away.")
+@click.option(
+    "--vector", type=Numbers(), help="A vector to add, or to search by: numbers with commas between."
+)
 @at_option
 @k_option
+@guess_option
+@hindsight_option
 @store_option
 @json_option
 @csv_option
 def similar(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
-    """The words nearest to WORD, or to a sum such as: king --positive woman --negative man."""
+    """The words nearest to WORD, to a vector, or to a sum such as: king --positive woman --negative man."""
     show_rows(Timeline.open(store).similar(**arguments), as_json, as_csv)
 
 
@@ -76,12 +84,13 @@ def similar(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     "--to", default="latest", show_default=True, metavar="SLICE", help="Where to look for its like."
 )
 @k_option
+@hindsight_option
 @store_option
 @json_option
 @csv_option
-def align(word: str, from_: str, to: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
+def align(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     """Who was, in one slice, what WORD is in another."""
-    show_rows(Timeline.open(store).align(word, from_, to, k), as_json, as_csv)
+    show_rows(Timeline.open(store).align(**arguments), as_json, as_csv)
 
 
 @click.command()
@@ -98,17 +107,6 @@ def similarity(k: int | None, store: Path, as_json: bool, as_csv: bool, **argume
     """Slice by slice, the cosine of two words, or where WORD lies on an axis, with a 95% interval."""
     rows = Timeline.open(store).similarity(**arguments)
     show_rows(rows[-k:] if k else rows, as_json, as_csv)
-
-
-@click.command()
-@at_option
-@click.option("--out", required=True, type=click.Path(dir_okay=False), help="The file to write.")
-@click.option("--format", default=FORMATS[0], show_default=True, type=click.Choice(FORMATS))
-@store_option
-@json_option
-def export(at: str, out: str, format: str, store: Path, as_json: bool) -> None:
-    """Write a slice's vectors for other tools."""
-    show_fields(Timeline.open(store).export(out, at, format), as_json)
 
 
 @click.command()
@@ -149,42 +147,52 @@ def evaluate() -> None:
 
 @evaluate.command("alignment")
 @_files
+@hindsight_option
 @store_option
 @json_option
 @csv_option
-def evaluate_alignment(files: tuple[str, ...], store: Path, as_json: bool, as_csv: bool) -> None:
+def evaluate_alignment(
+    files: tuple[str, ...], hindsight: bool, store: Path, as_json: bool, as_csv: bool
+) -> None:
     """Mean reciprocal rank on lines such as bush-1990,obama-2015."""
-    show_rows(Timeline.open(store).eval("alignment", *files), as_json, as_csv)
+    show_rows(Timeline.open(store).eval("alignment", *files, hindsight=hindsight), as_json, as_csv)
 
 
 @evaluate.command("similarity")
 @_files
 @at_option
+@hindsight_option
 @store_option
 @json_option
 @csv_option
-def evaluate_similarity(files: tuple[str, ...], at: str, store: Path, as_json: bool, as_csv: bool) -> None:
+def evaluate_similarity(
+    files: tuple[str, ...], at: str, hindsight: bool, store: Path, as_json: bool, as_csv: bool
+) -> None:
     """Spearman's correlation on lines of two words and a score."""
-    show_rows(Timeline.open(store).eval("similarity", *files, at=at), as_json, as_csv)
+    show_rows(Timeline.open(store).eval("similarity", *files, at=at, hindsight=hindsight), as_json, as_csv)
 
 
 @evaluate.command("classification")
 @click.argument("files", nargs=-1, required=True)
 @click.option("--label-field", default="section", show_default=True, help="Field or column with the label.")
+@hindsight_option
 @store_option
 @json_option
 @csv_option
 def evaluate_classification(
-    files: tuple[str, ...], label_field: str, store: Path, as_json: bool, as_csv: bool, **flags: Any
+    files: tuple[str, ...],
+    label_field: str,
+    hindsight: bool,
+    store: Path,
+    as_json: bool,
+    as_csv: bool,
+    **flags: Any,
 ) -> None:
     """Accuracy and macro-F1 of a linear classifier on past, current and future documents."""
-    show_rows(
-        Timeline.open(store).eval("classification", *files, label_field=label_field, **given_flags(flags)),
-        as_json,
-        as_csv,
-    )
+    arguments = given_flags(flags) | {"label_field": label_field, "hindsight": hindsight}
+    show_rows(Timeline.open(store).eval("classification", *files, **arguments), as_json, as_csv)
 
 
 evaluate_classification.params += [setting_option(checking.FIELDS[name]) for name in READING]
 
-COMMANDS = (status, similar, align, similarity, export, verify, backup, evaluate)
+COMMANDS = (status, similar, align, similarity, *vectors.COMMANDS, verify, backup, evaluate)

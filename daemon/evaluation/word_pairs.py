@@ -47,16 +47,19 @@ def alignment(
         raise DriftvecError(
             f"no pair in {path} names two slices of this store, which has {', '.join(slices[-3:])}"
         )
-    ranks = np.full(len(pairs), math.inf)
-    # Pairs that search the same snapshot are taken together, so that it is loaded once.
-    for place in sorted(range(len(pairs)), key=lambda place: pairs[place].end):
-        word, start, answer, end = pairs[place]
+    # Both loops go in the order of the slices, so that each loads a snapshot only once.
+    units, ranks = {}, np.full(len(pairs), math.inf)
+    for place in sorted(range(len(pairs)), key=lambda place: pairs[place].start):
+        word, start, _, end = pairs[place]
         if start in slices and end in slices:
-            source, target = snapshot_at(start), snapshot_at(end)
-            row, answer_row = find_row(source, word), find_row(target, answer)
-            if row is not None and answer_row is not None:
-                cosines = target.cosines(source.unit(row))
-                ranks[place] = np.count_nonzero(cosines >= cosines[answer_row])
+            source = snapshot_at(start)
+            if (row := find_row(source, word)) is not None:
+                units[place] = source.unit(row)
+    for place in sorted(units, key=lambda place: pairs[place].end, reverse=True):
+        target = snapshot_at(pairs[place].end)
+        if (row := find_row(target, pairs[place].answer)) is not None:
+            cosines = target.cosines(units[place])
+            ranks[place] = np.count_nonzero(cosines >= cosines[row])
     scores = np.where(ranks <= _TOP, 1 / ranks, 0)
     changed = np.array([word.casefold() != answer.casefold() for word, _, answer, _ in pairs])
     return {

@@ -26,7 +26,7 @@ _LENGTH = 4.0  # the median vector is scaled to this, about the length of a lear
 
 
 def dimension(path: Path) -> int:
-    with contextlib.closing(_entries(path)) as entries:
+    with contextlib.closing(read_entries(path)) as entries:
         for _, vector in entries:
             return len(vector)
     raise DriftvecError(f"{path} holds no vectors")
@@ -35,7 +35,7 @@ def dimension(path: Path) -> int:
 def read_vectors(path: Path, settings: Settings) -> State:
     """The first words that fit the vocabulary, as the tokenizer spells them. A repeated word is skipped."""
     tokenizer, found = Tokenizer.of(settings), {}
-    with contextlib.closing(_entries(path)) as entries:
+    with contextlib.closing(read_entries(path)) as entries:
         for name, vector in entries:
             if len(words := tokenizer.words(name)) == 1:
                 found.setdefault(words[0], vector)
@@ -51,7 +51,7 @@ def read_vectors(path: Path, settings: Settings) -> State:
     return {"words": spellings, "vectors": vectors}
 
 
-def _entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:
+def read_entries(path: Path) -> Generator[tuple[str, np.ndarray], None, None]:
     """Each word and its vector.
 
     The file is binary if `bin` is in the name's extensions. Text may lack the header, as GloVe's does.

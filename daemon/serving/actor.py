@@ -1,16 +1,20 @@
 """The query actor: a `Timeline` that follows the daemon, for clients that may have only Ray."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..arguments import texts
 from ..errors import DriftvecError, UnknownWordError
 from ..timeline import Timeline
 from .following import Follower
 from .questions import QUESTIONS, Kind
 
 ACTOR_NAME = "query"
+# Of the words or texts in one question. The actor shares its machine with learning.
+MOST_ITEMS, MOST_CHARACTERS = 100_000, 10_000_000
+_BATCHES = {"vectors": "words", "contains": "words", "embed": "texts"}  # each one's first parameter
 
 
 class Query:
@@ -31,6 +35,10 @@ class Query:
         try:
             if QUESTIONS[question] is Kind.PROPERTY:
                 return getattr(self._current(), question)
+            if question in _BATCHES:
+                _check_size(
+                    _BATCHES[question], arguments[0] if arguments else keywords.get(_BATCHES[question])
+                )
             return getattr(self._current(), question)(*arguments, **keywords)
         except UnknownWordError as error:
             failure = LookupError(str(error))
@@ -60,6 +68,17 @@ class Query:
                 path.write_bytes(content)
                 paths.append(path)
             return self._ask("eval", measure, *paths, **keywords)
+
+
+def _check_size(name: str, batch: Any) -> None:
+    if isinstance(batch, Iterator):
+        raise DriftvecError(f"{name} must be a string or a list of strings, not an iterator")
+    items = texts(name, batch)
+    if len(items) > MOST_ITEMS or sum(map(len, items)) > MOST_CHARACTERS:
+        raise DriftvecError(
+            f"the daemon takes at most {MOST_ITEMS:,} {name} in one question, with {MOST_CHARACTERS:,} "
+            "characters in all. Ask for fewer at a time"
+        )
 
 
 def _method_for(question: str) -> Callable[..., Any]:

@@ -13,6 +13,7 @@ class Kind(Enum):
     METHOD = auto()  # only its arguments and its answer travel
     PROPERTY = auto()  # the query actor has it as a method without arguments
     WRITES_FILE = auto()  # its first argument names a file to write, and its answer has that as "file"
+    EXPORT = auto()  # it is `export`. The client makes an update itself, since it has the earlier files
     EVALUATION = auto()  # it is `eval`, whose files the client reads and sends
 
 
@@ -20,6 +21,9 @@ QUESTIONS = {
     "slices": Kind.PROPERTY,
     "status": Kind.METHOD,
     "vector": Kind.METHOD,
+    "vectors": Kind.METHOD,
+    "embed": Kind.METHOD,
+    "contains": Kind.METHOD,
     "similar": Kind.METHOD,
     "align": Kind.METHOD,
     "history": Kind.METHOD,
@@ -32,7 +36,7 @@ QUESTIONS = {
     "trending": Kind.METHOD,
     "similarity": Kind.METHOD,
     "verify": Kind.METHOD,
-    "export": Kind.WRITES_FILE,
+    "export": Kind.EXPORT,
     "report": Kind.WRITES_FILE,
     "eval": Kind.EVALUATION,
 }

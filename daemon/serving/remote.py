@@ -2,13 +2,17 @@
 
 import contextlib
 import functools
+import io
 import logging
 import socket
+from collections.abc import Iterator, KeysView, ValuesView
 from pathlib import Path
 from typing import Any, Self
 
 from ..errors import DriftvecError, TransientError, UnknownWordError
+from ..exchange import table
 from ..runtime.listening import split_address
+from ..store.reader import Slice
 from ..timeline import PathLike, Timeline
 from .actor import ACTOR_NAME
 from .questions import QUESTIONS, Kind
@@ -55,6 +59,14 @@ class RemoteTimeline(Timeline):
 
     def refresh(self) -> None:
         """Does nothing, since every answer comes from the daemon's newest commit."""
+
+    def _whole_table(self, at: Slice, hindsight: bool) -> table.Table:
+        _, content = self._call("_write", "export", at, "npz", hindsight=hindsight)
+        return table.read_npz(io.BytesIO(content))
+
+    def _outside(self, out: PathLike) -> Path:
+        """Any path will do, since the store may be on another machine."""
+        return Path(out).expanduser()
 
     def _connect(self, tries: int = _CONNECTION_TRIES) -> None:
         import ray
@@ -110,17 +122,29 @@ def _as_local_error(error: BaseException) -> BaseException:
     return error
 
 
+def _sendable(argument: Any) -> Any:
+    """A generator or a dict's keys cannot be pickled, so they go as a list."""
+    return list(argument) if isinstance(argument, Iterator | KeysView | ValuesView) else argument
+
+
 def _attribute_for(question: str, kind: Kind) -> Any:
     """The method or property of `RemoteTimeline` that asks a question."""
 
     def ask(self: RemoteTimeline, *arguments: Any, **keywords: Any) -> Any:
-        return self._call(question, *arguments, **keywords)
+        return self._call(
+            question, *map(_sendable, arguments), **{name: _sendable(own) for name, own in keywords.items()}
+        )
 
     def write_file(self: RemoteTimeline, out: PathLike, *arguments: Any, **keywords: Any) -> Any:
         answer, content = self._call("_write", question, *arguments, **keywords)
         path = Path(out).expanduser()
         path.write_bytes(content)
         return answer | {"file": str(path)}
+
+    def export(self: RemoteTimeline, out: PathLike, *arguments: Any, **keywords: Any) -> Any:
+        if keywords.get("since") is None:
+            return write_file(self, out, *arguments, **keywords)
+        return Timeline.export(self, out, *arguments, **keywords)
 
     def evaluate(self: RemoteTimeline, measure: str, *files: PathLike, **keywords: Any) -> Any:
         sent = [(str(file), Path(file).read_bytes()) for file in files]
@@ -135,7 +159,9 @@ def _attribute_for(question: str, kind: Kind) -> Any:
     local = getattr(Timeline, question)
     if kind is Kind.PROPERTY:
         return property(ask, doc=local.__doc__)
-    method = {Kind.METHOD: ask, Kind.WRITES_FILE: write_file, Kind.EVALUATION: evaluate}[kind]
+    method = {Kind.METHOD: ask, Kind.WRITES_FILE: write_file, Kind.EXPORT: export, Kind.EVALUATION: evaluate}[
+        kind
+    ]
     return functools.wraps(local)(method)
 
 

@@ -14,6 +14,10 @@ def name_of(parameter: click.Parameter) -> str:
     return parameter.opts[0].lstrip("-")
 
 
+def _repeats(parameter: click.Parameter) -> bool:
+    return parameter.multiple or parameter.nargs == -1
+
+
 def arguments_from(query: Sequence[tuple[str, str]], parameters: Sequence[click.Parameter]) -> dict[str, Any]:
     """Those that were given, by their names in Python."""
     if len(query) > MOST_PARAMETERS:
@@ -29,10 +33,10 @@ def arguments_from(query: Sequence[tuple[str, str]], parameters: Sequence[click.
     for parameter in parameters:
         name = name_of(parameter)
         values = [_value(parameter, text) for text in texts[name]]
-        if len(values) > 1 and not parameter.multiple:
+        if len(values) > 1 and not _repeats(parameter):
             raise DriftvecError(f"{name} is given {len(values)} times, and takes one value")
         if values:
-            arguments[parameter.name] = values if parameter.multiple else values[0]
+            arguments[parameter.name] = values if _repeats(parameter) else values[0]
         elif parameter.required:
             raise DriftvecError(f"the parameter {name} is missing")
     if arguments.get("k", 0) > MOST_K:
@@ -63,7 +67,8 @@ def described(parameter: click.Parameter) -> dict[str, Any]:
         bounds = {name: own for name, own in (("minimum", kind.min), ("maximum", most)) if own is not None}
         schema = {"type": "integer" if isinstance(kind, click.IntRange) else "number", **bounds}
     else:
-        schema = {"type": {"text": "string", "boolean": "boolean", "integer": "integer"}[kind.name]}
+        types = {"text": "string", "numbers": "string", "boolean": "boolean", "integer": "integer"}
+        schema = {"type": types[kind.name]}
     if isinstance(parameter.default, str | int | float):
         schema["default"] = parameter.default
     return {
@@ -71,5 +76,5 @@ def described(parameter: click.Parameter) -> dict[str, Any]:
         "in": "query",
         "required": parameter.required,
         "description": getattr(parameter, "help", None) or "",
-        "schema": {"type": "array", "items": schema} if parameter.multiple else schema,
+        "schema": {"type": "array", "items": schema} if _repeats(parameter) else schema,
     }

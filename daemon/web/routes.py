@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ..cli import driftvec
+from ..cli.vectors import known_rows
 from ..explorer import live, overview
 from ..serving.following import Commit
 from .limits import ALL_WORDS, LOOKUPS, ONE_WORD, Tier
@@ -43,6 +44,18 @@ def _similarity(commit: Commit, k: int | None = None, **arguments: Any) -> Any:
     return rows[-k:] if k else rows
 
 
+def _vectors(commit: Commit, word: list[str], **arguments: Any) -> Any:
+    return commit.timeline.vectors(word, details=True, **arguments)
+
+
+def _embed(commit: Commit, text: list[str], **arguments: Any) -> Any:
+    return commit.timeline.embed(text, details=True, **arguments)
+
+
+def _contains(commit: Commit, word: list[str], at: str = "latest") -> Any:
+    return known_rows(commit.timeline, word, at)
+
+
 def _for_the_page(name: str, tier: Tier, answer: Callable[..., Any], *parameters: str) -> Route:
     """One of the explorer's own questions, which are no part of the API. answer: is given the reader."""
 
@@ -54,9 +67,12 @@ def _for_the_page(name: str, tier: Tier, answer: Callable[..., Any], *parameters
 
 _COMPARED = "word score p_value q_value before after change kind"
 _LISTED = (
-    _command("status", LOOKUPS, "slices documents tokens rejected late vocabulary"),
+    _command("status", LOOKUPS, "slices documents tokens rejected late vocabulary version"),
     _command("similar", LOOKUPS, "word score count"),
     _command("align", LOOKUPS, "word score count"),
+    _command("vectors", LOOKUPS, "word count guess like version vector", _vectors),
+    _command("embed", LOOKUPS, "words guessed unknown version vector", _embed),
+    _command("contains", LOOKUPS, "word known", _contains),
     # Its log grows between commits, so it must be a look-up: their answers are never remembered.
     _command("alerts", LOOKUPS, "id slice since word kind examples"),
     _command("history", ONE_WORD, "slice count neighbors change_point"),

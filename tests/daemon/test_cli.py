@@ -1,3 +1,4 @@
+import csv
 import json
 import subprocess
 import sys
@@ -21,9 +22,13 @@ def store(tmp_path):
         ("status", {"slices", "documents", "tokens", "rejected", "late", "vocabulary", "settings"}),
         ("similar A -k 1 --at 2000", {"word", "score", "count"}),
         ("align a --from 2001 --to 2000", {"word", "score", "count"}),
+        ("similar --vector -1,0.5 --positive aa --guess", {"word", "score", "guess"}),
+        ("vectors a aa --guess", {"word", "vector", "guess", "like", "version"}),
+        ("embed a", {"vector", "words", "unknown", "version"}),
+        ("contains a b", {"word", "known"}),
         ("history a", {"slice", "count", "neighbors"}),
         ("similarity a =1+1", {"slice", "score"}),
-        ("export --out vectors.txt", {"file", "words"}),
+        ("export --out vectors.txt", {"file", "words", "version"}),
         ("verify", {"ok"}),
         ("eval alignment dated.csv", {"mrr", "changed_mrr"}),
         ("eval similarity scored.txt", {"spearman"}),
@@ -45,6 +50,15 @@ def test_words_cannot_command_a_terminal_or_a_spreadsheet(store):
     assert [line.split(",")[0] for line in lines] == ["word", "'=1+1", r"\x1b[2J"]
 
 
+def test_words_can_come_from_standard_input_and_vectors_go_to_csv(store):
+    result = command("vectors", "-", "--store", store, "--csv", input="=1+1\r\nA\n")
+    rows = list(csv.DictReader(result.stdout.splitlines()))
+    assert [(row["word"], row["v0"], row["guess"]) for row in rows] == [
+        ("'=1+1", "1.0", "False"),
+        ("A", "1.0", "False"),
+    ]
+
+
 def test_a_word_that_the_terminal_cannot_show_is_spelled_out(tmp_path):
     store = make_store(tmp_path / "store", {2000: {"a": [1, 0], "é": [1, 1]}})
     result = command(
@@ -57,6 +71,8 @@ def test_a_word_that_the_terminal_cannot_show_is_spelled_out(tmp_path):
     ("arguments", "message"),
     [
         ("similar pear --store store", "'pear' is not in slice 2001"),
+        ("similar a --hindsight --store store", "no concordance"),
+        ("export --out new.txt --since 2000.txt --store store", "--format parquet or npz"),
         ("status --store nowhere", "no store at"),
         ("export --out no/such/folder --store store", "no/such/folder"),
         ("run missing.csv --store new", "missing.csv"),

@@ -3,7 +3,7 @@
 import pytest
 
 from driftvec.daemon import Timeline
-from driftvec.daemon.serving.actor import Query
+from driftvec.daemon.serving.actor import MOST_CHARACTERS, MOST_ITEMS, Query
 from driftvec.daemon.serving.questions import LEFT_OUT, QUESTIONS, Kind
 from driftvec.daemon.serving.remote import RemoteTimeline
 from support import make_store
@@ -68,3 +68,30 @@ def test_the_query_actor_raises_errors_that_need_no_driftvec(store):
         with pytest.raises(kind) as caught:
             query.similar(*arguments)
         assert (caught.type, caught.value.__context__) == (kind, None)
+
+
+def test_an_update_is_made_from_the_clients_own_earlier_export(store, remote, tmp_path):
+    whole, out = tmp_path / "whole.parquet", tmp_path / "update.npz"
+    version = remote.export(whole, 2000, "parquet")["version"]
+    expected = Timeline.open(store).export(out, format="npz", since=whole)
+    assert remote.export(out, format="npz", since=whole) == expected
+    assert (expected["since"], expected["left_out"]) == (version, 3)
+
+
+def test_words_may_come_in_any_iterable(remote):
+    assert "A" in remote and "pear" not in remote
+    assert remote.vectors(iter(WORDS)).tolist() == list(WORDS.values())
+
+
+@pytest.mark.parametrize(
+    "texts", [["a"] * (MOST_ITEMS + 1), "a" * (MOST_CHARACTERS + 1)], ids=["many", "long"]
+)
+def test_the_query_actor_refuses_too_large_a_batch(store, texts):
+    query = Query(str(store))
+    for ask in (
+        lambda: query.embed(texts=texts),
+        lambda: query.vectors(texts),
+        lambda: query.contains(texts),
+    ):
+        with pytest.raises(ValueError, match="at most 100,000"):
+            ask()
