@@ -14,8 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.passages import mark_repeats
-from ..kernels.words import STORED, word_keys
+from .evidence import sampling
 from .evidence.merging import joined, renumbered, taken
 from .evidence.stored import FACTS, NO_UNIT, Kept, StoredConcordance, concordance_arrays, packed_fields
 from .shared.messages import Chunk, Passages, Round, State, Stream, Texts, stream_key
@@ -23,11 +22,6 @@ from .shared.origin import Origins
 from .shared.settings import Settings
 from .text.words import Words
 
-# A word is rare below this count. Its passages' importance is the square root of how many times rarer it is.
-_RARE_COUNT = 500
-_WATCHED_IMPORTANCE = 100
-# A passage takes from the budget its tokens, or its bytes divided by this if that is more.
-_BYTES_PER_TOKEN = 10
 # One passage that takes more than this share, such as a book without spaces, would push out too many others.
 _GREATEST_SHARE = 0.25
 # The sample is thinned at each snapshot, and whenever it has outgrown the budget by this factor.
@@ -47,7 +41,7 @@ class _Candidates:
         """int64 (passages,): what each takes from the budget."""
         kept = self.kept
         lengths = np.diff(kept.texts.bounds + kept.ids.bounds + kept.fields.bounds)
-        return np.maximum(np.diff(kept.bounds), lengths // _BYTES_PER_TOKEN)
+        return sampling.passage_sizes(np.diff(kept.bounds), lengths)
 
     def where(self, is_wanted: np.ndarray) -> "_Candidates":
         return _Candidates(
@@ -87,16 +81,13 @@ class Concordance:
 
     def _importances(self, chunk: Chunk, passages: Passages, round_: Round) -> np.ndarray:
         """float32 (passages,): that of each passage's most important word."""
-        # A word below --min-count is more often a slip or an id than one that anybody will ask about.
-        counts = np.where(round_.counts < self._settings.min_count, _RARE_COUNT, round_.counts)
-        of_row = np.sqrt(np.maximum(_RARE_COUNT / counts, 1), dtype=np.float32)
+        of_row = sampling.word_importances(round_.counts, self._settings.min_count)
         # The last item is for row -1, which stands for a word outside the vocabulary.
         of_token = np.append(of_row, np.float32(1)).take(round_.ids)
         if len(self._watch):
             watched = Words.spelled(chunk.words.encode()).among(self._watch)
-            of_token[np.isin(chunk.tokens, watched)] = _WATCHED_IMPORTANCE
-        # The item after the last token is for a last passage that has none.
-        return np.maximum.reduceat(np.append(of_token, np.float32(1)), passages.bounds[:-1])
+            of_token[np.isin(chunk.tokens, watched)] = sampling.WATCHED_IMPORTANCE
+        return sampling.passage_importances(of_token, passages.bounds)
 
     def _kept(self, chunk: Chunk, passages: Passages, origins: Origins) -> Kept:
         """All the round's passages, each with what is known of its document."""
@@ -130,10 +121,8 @@ class Concordance:
         """Make one part of them all, within the budget."""
         priorities = np.concatenate([part.priorities for part in self._parts])
         sizes = np.concatenate([part.sizes for part in self._parts])
-        order = np.argsort(priorities, kind="stable")
-        fitting = sizes[order].cumsum().searchsorted(self._settings.concordance_tokens, side="right")
-        if fitting < len(order):
-            self._threshold = float(priorities[order[fitting]])
+        threshold = sampling.threshold_for(priorities, sizes, self._settings.concordance_tokens)
+        self._threshold = min(self._threshold, threshold)
         parts = [part.where(part.priorities < self._threshold) for part in self._parts]
         whole = _Candidates(
             renumbered(joined([part.kept for part in parts])),
@@ -148,7 +137,7 @@ class Concordance:
             self._thin()
             [sample] = self._parts
             chances = np.minimum(self._threshold * sample.importances, 1)
-            self._arrays = concordance_arrays(sample.kept, chances, _repeats(sample.kept))
+            self._arrays = concordance_arrays(sample.kept, chances, sampling.repeats_in(sample.kept))
         return self._arrays
 
     def tokens_seen(self) -> int:
@@ -180,11 +169,3 @@ class Concordance:
 
 def _unit_key(name: str) -> int:
     return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest()) if name else NO_UNIT
-
-
-def _repeats(kept: Kept) -> np.ndarray:
-    """bool (passages,). Words that start with a digit count as one, since templates have running numbers."""
-    spellings = np.frombuffer(kept.words, np.uint8)
-    keys, starts = word_keys(spellings, kept.words.count(b" "), STORED)
-    keys[np.isin(spellings[starts[:-1]], list(b"0123456789"))] = 1
-    return mark_repeats(kept.tokens, kept.bounds, keys)

@@ -4,8 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import groupby
-from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,8 +13,9 @@ from driftvec.actors.shared.origin import Origin
 from driftvec.actors.shared.settings import Settings
 from driftvec.daemon.runtime.allocator import keep_freed_memory
 from driftvec.daemon.store.snapshot import Snapshot
+from driftvec.daemon.store.snapshot_writing import Content
 from driftvec.daemon.training.pipeline import Layout, Pipeline
-from driftvec.daemon.training.snapshot import vector_arrays, vector_calls
+from driftvec.daemon.training.snapshot import vector_calls, vector_stretches
 
 keep_freed_memory()  # as the actors' processes do
 
@@ -90,8 +89,10 @@ class InlinePipeline(Pipeline):
 
     def snapshot(self, name: str) -> Snapshot:
         answers = {name: call() for name, call in vector_calls(self).items()}
-        arrays = groupby(vector_arrays(answers["lexicon"], answers, self.settings), itemgetter(0))
-        return Snapshot(name, {key: np.concatenate([piece for _, piece in own]) for key, own in arrays})
+        lexicon = answers["lexicon"]
+        vectors = np.concatenate([*vector_stretches(lexicon, answers, self.settings)])
+        content = Content(lexicon.spellings.tobytes(), lexicon.counts, lambda: [vectors], dict)
+        return Snapshot(name, dict(content.arrays()))
 
 
 def snapshot_of(name: str, words: list[str], vectors: np.ndarray) -> Snapshot:

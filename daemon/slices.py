@@ -77,5 +77,19 @@ class SliceLength:
         step = _SECONDS.get(self.unit) or _MONTHS[self.unit] * 31 * 86400
         return self.start(min(start + self.count * step, LATEST))
 
+    @property
+    def usual_seconds(self) -> int:
+        """Its length, with a month as a twelfth of 365 days."""
+        return self.count * (_SECONDS.get(self.unit) or _MONTHS[self.unit] * 365 * 86400 // 12)
+
+    def nests_in(self, longer: "SliceLength") -> bool:
+        """Whether every slice of this length lies within one of the longer length."""
+        if self.unit in _MONTHS:
+            return longer.unit in _MONTHS and longer.usual_seconds % self.usual_seconds == 0
+        if longer.unit in _MONTHS:
+            return 86400 % self.usual_seconds == 0
+        one_start = longer.start(0)
+        return longer.usual_seconds % self.usual_seconds == 0 and self.start(one_start) == one_start
+
     def name(self, start: int) -> str:
         return moment(start).isoformat()[: _NAME_LENGTH[self.unit]]

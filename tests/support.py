@@ -103,8 +103,11 @@ def add_slice(store, name, start, arrays, closed=True):
     """Write a snapshot of these arrays for the next commit, and return its entry."""
     file = store.write_slice_file(SNAPSHOTS, name, arrays.items())
     words = len(arrays["vectors"])
-    entry = SliceEntry(file.path, file.checksum, name, start, closed, documents=1, tokens=10, words=words)
-    store.add_slice(entry)
+    length = store.manifest.settings.slice
+    entry = SliceEntry(
+        file.path, file.checksum, name, start, length, closed, documents=1, tokens=10, words=words
+    )
+    store.slices.add(entry)
     return entry
 
 

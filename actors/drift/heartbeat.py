@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..shared.messages import Lexicon, NamedArrays
+from ..shared.messages import Lexicon, NamedArrays, State
 
 # The arrays' names in a snapshot. They are part of the store's format.
-_ENDS, _RISES = "pulse_ends", "pulse_rises"
+HEARTBEAT_ENDS, HEARTBEAT_RISES = "pulse_ends", "pulse_rises"
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,14 @@ def heartbeat_arrays(lexicon: Lexicon, heartbeat: Heartbeat) -> list[tuple[str, 
     """The graph actor's heartbeat as a snapshot's arrays. An edge is kept if both of its words are shown."""
     ends = lexicon.places_of(heartbeat.ends)
     is_shown = (ends >= 0).all(axis=1)
-    return [(_ENDS, ends[is_shown]), (_RISES, heartbeat.rises[is_shown])]
+    return [(HEARTBEAT_ENDS, ends[is_shown]), (HEARTBEAT_RISES, heartbeat.rises[is_shown])]
+
+
+def no_heartbeat() -> State:
+    """The arrays of a graph without edges."""
+    return {HEARTBEAT_ENDS: np.zeros((0, 2), np.int32), HEARTBEAT_RISES: np.zeros(0, np.float32)}
 
 
 def stored_heartbeat(arrays: NamedArrays) -> Heartbeat:
     """Read what `heartbeat_arrays` wrote. A store that was made without graphs has no such arrays."""
-    return Heartbeat(arrays[_ENDS], arrays[_RISES])
+    return Heartbeat(arrays[HEARTBEAT_ENDS], arrays[HEARTBEAT_RISES])

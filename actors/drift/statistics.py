@@ -14,10 +14,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..shared.messages import Lexicon, NamedArrays
+from ..shared.messages import Lexicon, NamedArrays, State
 
 # Every number of a mean context is between -1 and 1. It is stored as an int16, multiplied by this.
 MEAN_SCALE = 32767
+# The name of the one array that counts in a snapshot's rows.
+USAGE_ROWS = "usage_rows"
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def usage_arrays(lexicon: Lexicon, summaries: Sequence[UsageSummary]) -> Iterato
     yield "usage_keys", joined([summary.keys for summary in summaries])
     yield "usage_documents", joined([summary.documents for summary in summaries])
     yield "usage_contexts", joined([summary.contexts for summary in summaries])
-    yield "usage_rows", lexicon.places_of(joined([summary.rows for summary in summaries]))
+    yield USAGE_ROWS, lexicon.places_of(joined([summary.rows for summary in summaries]))
     # All groups have the same bases. One that is in several slots is stored once.
     bases, slots = np.unique(summaries[0].bases, return_index=True)
     for basis, slot in zip(bases.tolist(), slots.tolist(), strict=True):
@@ -85,7 +87,7 @@ class StoredUsage:
     @property
     def rows(self) -> np.ndarray:
         """int32 (used,): each word's row in the snapshot, or -1 if the snapshot does not show the word."""
-        return self._arrays["usage_rows"]
+        return self._arrays[USAGE_ROWS]
 
     @property
     def documents(self) -> np.ndarray:
@@ -121,6 +123,32 @@ class StoredUsage:
 
     def _means(self, basis: int) -> np.ndarray:
         return self._arrays[f"usage_means{basis}"]
+
+
+def merged_usage_arrays(parts: Sequence[tuple[StoredUsage, np.ndarray]]) -> State:
+    """The statistics of several slices as those of one, in the bases that they all have.
+
+    parts: each slice's statistics, and by row of its snapshot, the word's row in the merged one or -1.
+    """
+    keys = np.unique(np.concatenate([usage.keys for usage, _ in parts]))
+    bases = sorted(set.intersection(*(usage.bases for usage, _ in parts)))
+    documents, contexts = np.zeros((2, len(keys)), np.int64)
+    rows = np.full(len(keys), -1, np.int32)
+    sums = {basis: np.zeros((len(keys), parts[0][0].context_size(basis)), np.float32) for basis in bases}
+    changes = {basis: np.zeros((len(keys), 2), np.float32) for basis in bases}
+    for usage, new_rows in parts:
+        places, own_places = keys.searchsorted(usage.keys), np.arange(len(usage.keys))
+        documents[places] += usage.documents
+        contexts[places] += usage.contexts
+        rows[places] = np.maximum(rows[places], np.append(new_rows, -1)[usage.rows])
+        for basis in bases:
+            sums[basis][places] += usage.sums(basis, own_places)
+            changes[basis][places] += usage.changes(basis, own_places)
+    arrays = {"usage_keys": keys, "usage_documents": documents, "usage_contexts": contexts, USAGE_ROWS: rows}
+    for basis in bases:
+        arrays[f"usage_means{basis}"] = packed_means(sums[basis], contexts)
+        arrays[f"usage_changes{basis}"] = changes[basis]
+    return arrays | {"usage_bases": np.array(bases)}
 
 
 def example_arrays(lexicon: Lexicon, summaries: Sequence[UsageSummary]) -> Iterator[tuple[str, np.ndarray]]:

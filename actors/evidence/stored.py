@@ -124,6 +124,11 @@ class StoredConcordance:
         passages = self.bounds.searchsorted(np.flatnonzero(self.tokens == place), side="right") - 1
         return passages[np.diff(passages, prepend=-1) > 0]
 
+    def text_bytes(self) -> np.ndarray:
+        """int64 (passages,): the bytes of each one's text, id and fields."""
+        lengths = [self._arrays[f"{name}_lengths"] for name in ("text", "id", "fields")]
+        return np.array(lengths, np.int64).sum(axis=0)
+
     def text(self, passage: int) -> str:
         return PackedTexts("text", self._arrays)[passage].decode()
 

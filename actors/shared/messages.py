@@ -34,6 +34,8 @@ class NamedArrays(Protocol):
 
     def __getitem__(self, name: str, /) -> np.ndarray: ...
 
+    def __iter__(self) -> Iterator[str]: ...
+
 
 class NonFiniteError(ArithmeticError):
     """Learning produced an infinity or a NaN."""

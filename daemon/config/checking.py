@@ -157,7 +157,7 @@ def _strings(name: str, value: Any) -> tuple[str, ...]:
         value = text.splitlines() if name == "phrases" else text.split()
     if name == "where" and isinstance(value, Mapping):
         value = [f"{field}={wanted}" for field, wanted in value.items()]
-    if name in ("where", "keep_field") and isinstance(value, str):
+    if name in ("where", "keep_field", "merge_slices") and isinstance(value, str):
         value = [value]
     if not isinstance(value, list | tuple | set | frozenset) or not all(isinstance(w, str) for w in value):
         raise DriftvecError(f"{flag(name)} must be a list of strings, not {type(value).__name__}")

@@ -61,6 +61,9 @@ class Options:
 
     checkpoint_seconds: float = setting(5.0, "Least time between checkpoints.", low=0)
     keep_snapshots: int = setting(0, "Delete all but the newest so many snapshots; 0 keeps all.", low=0)
+    merge_slices: tuple[str, ...] = setting(
+        (), "AGE:LENGTH, such as 7d:1d: merge slices of that age into longer ones. Repeat it for more steps."
+    )
     keep_checkpoints: int = setting(2, "Checkpoints to keep.", low=1, high=100)
     keep_rejects_mb: float = setting(100.0, "Megabytes of bad records to keep; the oldest go first.", low=0)
 

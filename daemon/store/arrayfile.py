@@ -98,11 +98,12 @@ class Encoded:
 class ArrayFile:
     """An open file. It stays readable if the writer deletes it. An array is checked when first used."""
 
-    def __init__(self, path: Path, expected_checksum: int | None = None) -> None:
+    def __init__(self, path: Path, expected_checksum: int | None = None, is_mapped: bool = True) -> None:
+        """is_mapped: if not, it is read at once, and keeps no file descriptor."""
         self.path = path
         try:
             with path.open("rb") as file:
-                self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_mapped else file.read()
             magic, version = _START.unpack_from(self._map)
             length, checksum = _END.unpack(self._map[-_END.size :])
         except FileNotFoundError:
@@ -135,6 +136,12 @@ class ArrayFile:
     def __contains__(self, name: str) -> bool:
         return name in self._stored
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._checked:
             stored = self._stored[name]
@@ -147,6 +154,16 @@ class ArrayFile:
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: self[name] for name in self._stored}
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return len(self._map)
+
+    def rest(self) -> None:
+        """Take its pages out of this process's memory. They come back when they are next read."""
+        if isinstance(self._map, mmap.mmap):
+            self._map.madvise(mmap.MADV_DONTNEED)
 
     def content(self) -> bytes:
         """The whole file, as it was when it was opened."""

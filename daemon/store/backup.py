@@ -111,7 +111,8 @@ def _copy_commit(store: Path, copy: Path) -> ArrayFile | None:
 def _short_lived(manifest: Manifest) -> list[FileEntry]:
     """The files that the daemon's next commits will replace."""
     of_open_slice = manifest.slices[-1].files() if manifest.slices else []
-    return [*manifest.checkpoints, *of_open_slice, *manifest.rejects[-1:]]
+    recent = [manifest.recent] if manifest.recent else []
+    return [*manifest.checkpoints, *recent, *of_open_slice, *manifest.rejects[-1:]]
 
 
 def _delete_earlier_tries(copy: Path, kept: set[str]) -> None:

@@ -17,7 +17,7 @@ _SCRATCH_MARK = "made-by-driftvec"
 
 @contextlib.contextmanager
 def claimed(path: Path) -> Iterator[None]:
-    """Hold the store's lock, with an empty scratch folder. A new folder is removed if it gets no store."""
+    """Hold the store's lock. A new folder is removed if it gets no store, and the scratch folder always."""
     is_new = not path.exists()
     if not is_new:
         _refuse_foreign_folder(path)
@@ -31,14 +31,18 @@ def claimed(path: Path) -> Iterator[None]:
         ) from None
     try:
         shutil.rmtree(path / SCRATCH, ignore_errors=True)
-        (path / SCRATCH).mkdir()
-        (path / SCRATCH / _SCRATCH_MARK).touch()
         yield
     finally:
         shutil.rmtree(path / SCRATCH, ignore_errors=True)
         if is_new and not (path / MANIFEST).exists():
             shutil.rmtree(path, ignore_errors=True)
         lock.release()
+
+
+def make_scratch(path: Path) -> None:
+    """For the holder of the lock."""
+    (path / SCRATCH).mkdir(exist_ok=True)
+    (path / SCRATCH / _SCRATCH_MARK).touch()
 
 
 def _refuse_foreign_folder(path: Path) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import logging
 import threading
+from collections import deque
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -19,6 +20,7 @@ from ..spans import Period, as_slice_name, readings
 from .arrayfile import ArrayFile
 from .schema import FileEntry, Manifest, SliceEntry
 from .snapshot import Snapshot
+from .snapshot_files import SnapshotFiles
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,8 @@ _Opened = Snapshot | StoredConcordance
 
 # Each open file takes a descriptor, and the memory of what has been read from it.
 _OPEN_FILES = 64
+# Only the snapshots that were used last keep their tables in memory.
+_SNAPSHOTS_IN_MEMORY = 3
 
 
 class DeletedError(DriftvecError):
@@ -37,17 +41,31 @@ def span_name(entries: list[SliceEntry]) -> str:
     return entries[0].name if len(entries) == 1 else f"{entries[0].name}..{entries[-1].name}"
 
 
+def _is_difference(file: FileEntry) -> bool:
+    return isinstance(file, SliceEntry) and bool(file.base)
+
+
+def _end(entry: SliceEntry) -> str:
+    """Its last minute, spelled as in a `Period`."""
+    return moment(SliceLength.parse(entry.length).after(entry.start) - 60).isoformat()[:16]
+
+
 class Reader:
     def __init__(self, path: Path, previous: "Reader | None" = None) -> None:
         """previous: a reader of an earlier commit, whose open files this one can go on using."""
         self.path = path
         self._lock = threading.Lock()
+        self._snapshot_files = previous._snapshot_files if previous else SnapshotFiles(path)
+        self._in_memory: deque[tuple[SliceEntry, Snapshot]] = deque()
         known = previous._held | previous._open if previous else {}
         while not self._read_commit(known):
             pass
         self.entries = {entry.name: entry for entry in self.manifest.slices}
         earlier_files = (file for entry in self.manifest.slices[:-1] for file in entry.files())
-        self._open = {file: known[file] for file in earlier_files if file in known}  # the last used is last
+        # The last used is last. Differences are left behind, since they hold memory and are quick to open.
+        self._open = {
+            file: known[file] for file in earlier_files if file in known and not _is_difference(file)
+        }
         self.tokenizer = Tokenizer.of(self.manifest.settings)
 
     def _read_commit(self, known: dict[FileEntry, _Opened]) -> bool:
@@ -56,6 +74,7 @@ class Reader:
         Returns False if a commit came in between. Damage is left for the question that needs the file.
         """
         self.manifest = Manifest.read(self.path)
+        self._snapshot_entries = self.manifest.snapshots()
         self._held: dict[FileEntry, _Opened] = {}
         try:
             for entry in self.manifest.slices[-1:]:
@@ -84,9 +103,18 @@ class Reader:
             )
         entry = self.entries.get(names[-1] if name == "LATEST" else name)
         if entry is None:
+            self._refuse_merged(name)
             listed = names if len(names) <= 8 else [*names[:3], "...", *names[-3:]]
             raise DriftvecError(f"there is no slice {str(at)!r}. The store has {', '.join(listed)}")
         return entry
+
+    def _refuse_merged(self, name: str) -> None:
+        """Name the slice that a shorter period has been merged into, if there is one."""
+        for period in readings(name)[:1]:
+            for entry in self.manifest.slices:
+                is_merged = entry.length != self.manifest.settings.slice
+                if is_merged and Period.named(entry.name).first <= period.first <= period.last <= _end(entry):
+                    raise DriftvecError(f"{name} has been merged into slice {entry.name}. Ask for that")
 
     def span(self, span: Slice | None) -> list[SliceEntry]:
         """The slices that start in a period, or in FIRST..LAST. None stands for the whole store."""
@@ -107,14 +135,15 @@ class Reader:
             )
         if found and len(ends) == 2:
             self._note_cut_slice(str(span), periods[0], found[0])
+        if found and found[-1].length != self.manifest.settings.slice and _end(found[-1]) > periods[0].last:
+            log.warning("Note: %s takes in all of slice %s, which has been merged.", span, found[-1].name)
         return found or [self.entry(span)]
 
     def _note_cut_slice(self, span: str, period: Period, first: SliceEntry) -> None:
         place = self.manifest.slices.index(first)
         if place:
             earlier = self.manifest.slices[place - 1]
-            end = SliceLength.parse(self.manifest.settings.slice).after(earlier.start)
-            if moment(end).isoformat()[: len(period.first)] > period.first:
+            if _end(earlier) >= period.first:
                 log.warning("Note: %s leaves out slice %s, which starts before it.", span, earlier.name)
 
     # Their files.
@@ -125,7 +154,23 @@ class Reader:
     def load(self, entry: SliceEntry) -> Snapshot:
         snapshot = self._cached(entry, entry)
         assert isinstance(snapshot, Snapshot)
+        if entry not in self._held:
+            self._note_use(entry, snapshot)
         return snapshot
+
+    def _note_use(self, entry: SliceEntry, snapshot: Snapshot) -> None:
+        """Free the memory of the snapshot that was used longest ago. Whoever holds it can still read it."""
+        with self._lock:
+            if (entry, snapshot) in self._in_memory:
+                self._in_memory.remove((entry, snapshot))
+            self._in_memory.append((entry, snapshot))
+            if len(self._in_memory) > _SNAPSHOTS_IN_MEMORY:
+                oldest_entry, oldest = self._in_memory.popleft()
+                if oldest.base:
+                    self._open.pop(oldest_entry, None)
+                whole = oldest.base or oldest
+                if all(whole is not (other.base or other) for _, other in self._in_memory):
+                    whole.file.rest()
 
     def concordance(self, entry: SliceEntry) -> StoredConcordance:
         """The slice must have one."""
@@ -169,7 +214,7 @@ class Reader:
 
     def _opened(self, file: FileEntry) -> _Opened:
         if isinstance(file, SliceEntry):
-            return Snapshot(file.name, file.open(self.path))
+            return self._snapshot_files.open(file, self._snapshot_entries)
         return StoredConcordance(file.open(self.path))
 
     # Words.

@@ -37,12 +37,19 @@ class ConcordanceEntry(FileEntry, frozen=True):
     tokens: int  # in those passages
 
 
-class SliceEntry(FileEntry, frozen=True):
-    """A slice. `path` and `checksum` are those of its snapshot."""
+class SnapshotEntry(FileEntry, frozen=True, kw_only=True):
+    """A snapshot's file."""
+
+    base: str = ""  # the path of the snapshot from which it holds the difference. A whole one has none
+
+
+class SliceEntry(SnapshotEntry, frozen=True):
+    """A slice. `path`, `checksum` and `base` are those of its snapshot."""
 
     name: str
     start: int  # in seconds since 1970
-    closed: bool  # it takes no more text, so its files never change
+    length: str  # such as "1h". A merged slice is longer than the store's setting
+    closed: bool  # it takes no more text
     documents: int
     tokens: int
     words: int  # in the snapshot
@@ -82,6 +89,15 @@ class RecordFields(Struct, frozen=True):
 NO_FIELDS = RecordFields()
 
 
+class Erased(Struct, frozen=True):
+    """What must not be learned again. These are hashes, so that the store does not name it."""
+
+    ids: tuple[int, ...] = ()
+    words: tuple[int, ...] = ()
+    # Each item is one erasure's conditions: by the name of a field, the values of which it needs one.
+    conditions: tuple[dict[str, tuple[int, ...]], ...] = ()
+
+
 class Manifest(Struct):
     """The one file that says what a store holds. Its lists of files have the oldest first."""
 
@@ -90,8 +106,11 @@ class Manifest(Struct):
     record_fields: RecordFields = NO_FIELDS
     counters: Counters = field(default_factory=Counters)
     slices: list[SliceEntry] = field(default_factory=list)
+    bases: list[SnapshotEntry] = field(default_factory=list)  # snapshots kept because others build on them
     checkpoints: list[FileEntry] = field(default_factory=list)
+    recent: FileEntry | None = None  # the steps taken since the newest checkpoint
     rejects: list[FileEntry] = field(default_factory=list)
+    erased: Erased = field(default_factory=Erased)
     lag_seconds: float | None = None  # of a live source
     checkpoint_time: float | None = None  # when the last one was committed, in seconds since 1970
     snapshot_time: float | None = None
@@ -107,7 +126,12 @@ class Manifest(Struct):
     def files(self) -> list[FileEntry]:
         """Every file that is listed. These are the ones that are kept, verified and backed up."""
         of_slices = [file for entry in self.slices for file in entry.files()]
-        return [*of_slices, *self.checkpoints, *self.rejects]
+        recent = [self.recent] if self.recent else []
+        return [*of_slices, *self.bases, *self.checkpoints, *recent, *self.rejects]
+
+    def snapshots(self) -> dict[str, SnapshotEntry]:
+        """Every snapshot's file, by its path."""
+        return {entry.path: entry for entry in (*self.bases, *self.slices)}
 
     def paths(self) -> set[str]:
         """The paths of the listed files, and those at which the slices' examples may be."""

@@ -1,17 +1,15 @@
 """A slice's words, vectors and counts."""
 
 import functools
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from itertools import repeat
 
 import numpy as np
 
 from ...actors.drift.heartbeat import Heartbeat, stored_heartbeat
 from ...actors.drift.statistics import StoredUsage
-from ...actors.shared.messages import Lexicon
-from ...actors.shared.settings import Settings
-from ...actors.shared.vectors import interleaved, stretches
-from .arrayfile import ArrayFile, Arrays
+from ...actors.shared.messages import NamedArrays
+from .arrayfile import ArrayFile
 
 # `neighbours` looks among this many words, for this many rows at a time.
 _MOST_USED_WORDS = 10_000
@@ -19,18 +17,9 @@ _ROWS_AT_ONCE = 500
 _SHORT_WORD = 4  # characters
 
 
-def snapshot_arrays(
-    lexicon: Lexicon, settings: Settings, vectors_of: Callable[[slice, int], np.ndarray]
-) -> Arrays:
-    """A snapshot's words, vectors and counts. The vectors come in pieces, one for each stretch of words.
-
-    vectors_of: gives the vectors that a group has in a stretch of the lexicon.
-    """
-    yield "words", np.frombuffer(b"\n" + lexicon.spellings.tobytes().replace(b" ", b"\n"), np.uint8)
-    for stretch in stretches(settings):
-        parts = (vectors_of(stretch, group) for group in range(settings.groups))
-        yield "vectors", interleaved(lexicon.rows[stretch], parts, settings)
-    yield "counts", lexicon.counts
+def norms_of(vectors: np.ndarray) -> np.ndarray:
+    """float32 (words,): the vectors' lengths, none of which is zero."""
+    return np.maximum(np.sqrt(np.einsum("wd,wd->w", vectors, vectors)), 1e-30)
 
 
 class Snapshot:
@@ -43,6 +32,7 @@ class Snapshot:
     def __init__(self, name: str, file: ArrayFile) -> None:
         self.name = name
         self.file = file
+        self.base: Snapshot | None = None  # for a difference, the whole snapshot that it builds on
 
     @property
     def vectors(self) -> np.ndarray:
@@ -54,15 +44,31 @@ class Snapshot:
         """int64 (words,): occurrences in this slice."""
         return self.file["counts"]
 
+    def vectors_of(self, rows: np.ndarray) -> np.ndarray:
+        """float32 (rows, dim)."""
+        return self.vectors.take(rows, axis=0)
+
+    def vector(self, row: int) -> np.ndarray:
+        """float32 (dim,)."""
+        return self.vectors_of(np.array([row]))[0]
+
+    def count(self, row: int) -> int:
+        return int(self.counts[row])
+
+    @property
+    def statistics(self) -> NamedArrays:
+        """Has the arrays of the context sums and of the heartbeat graph, if the store keeps them."""
+        return self.file
+
     @property
     def usage(self) -> StoredUsage:
         """The statistics of the drift test, for the words that this slice used."""
-        return StoredUsage(self.file)
+        return StoredUsage(self.statistics)
 
     @property
     def heartbeat(self) -> Heartbeat:
         """The pairs of words that came together more often than in the slice before. It needs the graphs."""
-        return stored_heartbeat(self.file)
+        return stored_heartbeat(self.statistics)
 
     @functools.cached_property
     def _spellings(self) -> bytes:
@@ -74,7 +80,16 @@ class Snapshot:
 
     @functools.cached_property
     def _norms(self) -> np.ndarray:
-        return np.maximum(np.sqrt(np.einsum("wd,wd->w", self.vectors, self.vectors)), 1e-30)
+        return norms_of(self.vectors)
+
+    @property
+    def slot_count(self) -> int:
+        return len(self.counts)
+
+    @functools.cached_property
+    def slots(self) -> np.ndarray:
+        """int64 (words,): each row's slot, as `difference.py` defines that."""
+        return np.arange(self.slot_count)
 
     def words(self) -> list[str]:
         return self._spellings.decode().split("\n")[1:-1]
@@ -88,7 +103,9 @@ class Snapshot:
 
     def row(self, word: str) -> int | None:
         """The row of a word that is spelled as the store spells it, or None if it is not here."""
-        offset = self._spellings.find(f"\n{word}\n".encode(errors="surrogatepass"))
+        spelled = f"\n{word}\n".encode(errors="surrogatepass")
+        # A chain has a word twice if it was dropped and came back. Elsewhere, common words are at the start.
+        offset = self._spellings.rfind(spelled) if self.base else self._spellings.find(spelled)
         if offset < 0 or "\n" in word:
             return None
         return int(self._newlines.searchsorted(offset))
@@ -108,15 +125,18 @@ class Snapshot:
 
     def units(self, rows: np.ndarray) -> np.ndarray:
         """float32 (rows, dim): those rows' vectors, scaled to length 1."""
-        return self.vectors[rows] / self._norms[rows, None]
+        return self.vectors_of(rows) / self._norms[rows, None]
 
     def unit(self, row: int) -> np.ndarray:
         """float32 (dim,): the row's vector, scaled to length 1."""
-        return self.vectors[row] / self._norms[row]
+        return self.vector(row) / self._norms[row]
 
     def cosines(self, unit: np.ndarray) -> np.ndarray:
         """float32 (words,): every word's cosine with a vector of length 1."""
-        return np.clip(self.vectors @ unit / self._norms, -1, 1)
+        return np.clip(self._products(unit) / self._norms, -1, 1)
+
+    def _products(self, unit: np.ndarray) -> np.ndarray:
+        return self.vectors @ unit
 
     @functools.cached_property
     def _most_used(self) -> tuple[np.ndarray, np.ndarray]:

@@ -25,8 +25,13 @@ SETTINGS_ADDED_IN_2: Stored = {
     # The old slices have only sums, so the new ones need them too, or the two could not be compared.
     "context_sums": True,
 }
-MANIFEST_FIELDS_ADDED_IN_2: Stored = {"record_fields": {"id_field": "", "unit_field": "", "keep_field": []}}
-SLICE_FIELDS_ADDED_IN_2: Stored = {"concordance": None}
+MANIFEST_FIELDS_ADDED_IN_2: Stored = {
+    "record_fields": {"id_field": "", "unit_field": "", "keep_field": []},
+    "bases": [],
+    "recent": None,
+    "erased": {"ids": [], "words": [], "conditions": []},
+}
+SLICE_FIELDS_ADDED_IN_2: Stored = {"concordance": None, "base": ""}
 COUNTERS_ADDED_IN_2: Stored = {}
 PROGRESS_FIELDS_ADDED_IN_2: Stored = {}
 # An actor that is given an empty state stays as it started.
@@ -38,7 +43,8 @@ def manifest(stored: Stored, version: int) -> Stored:
         stored = stored | MANIFEST_FIELDS_ADDED_IN_2
         stored["settings"] = stored["settings"] | SETTINGS_ADDED_IN_2
         stored["counters"] = stored["counters"] | COUNTERS_ADDED_IN_2
-        stored["slices"] = [entry | SLICE_FIELDS_ADDED_IN_2 for entry in stored["slices"]]
+        length = {"length": stored["settings"]["slice"]}
+        stored["slices"] = [entry | SLICE_FIELDS_ADDED_IN_2 | length for entry in stored["slices"]]
     return stored
 
 

@@ -1,31 +1,50 @@
 """The store's only writer."""
 
 import contextlib
+import errno
 import logging
 import math
 import shutil
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from msgspec.structs import replace
 
+from ...actors.evidence.stored import StoredConcordance
 from ...actors.shared.messages import State
 from ...actors.shared.settings import Settings
 from ..errors import DamagedError
 from . import alert_log, journal, upgrade
 from .arrayfile import Arrays, Encoded
-from .claim import claimed
+from .claim import claimed, make_scratch
 from .durable import sync_folder, write_synced
-from .layout import CHECKPOINTS, KINDS, MANIFEST, SCRATCH, FileKind
+from .layout import CHECKPOINTS, CONCORDANCES, KINDS, MANIFEST, SCRATCH, FileKind
+from .merge_rules import MergeRule
 from .rejects import add_rejects
-from .schema import NO_FIELDS, FileEntry, Manifest, Progress, RecordFields, SliceEntry
+from .schema import (
+    NO_FIELDS,
+    ConcordanceEntry,
+    FileEntry,
+    Manifest,
+    Progress,
+    RecordFields,
+    SliceEntry,
+    SnapshotEntry,
+)
+from .slice_list import SliceList
+from .snapshot import Snapshot
+from .snapshot_files import SnapshotFiles, chain_of
 
 log = logging.getLogger(__name__)
+
+# With less room than this, retention is applied before anything else is done.
+_LITTLE_ROOM = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -43,17 +62,57 @@ class Checkpoint:
     states: dict[str, State]  # by the name of the part; empty before the first round
 
 
+@dataclass(frozen=True)
+class _Uncommitted:
+    """What the next manifest is to say of the checkpoints."""
+
+    progress: Progress
+    checkpoints: list[FileEntry]
+    recent: FileEntry | None
+
+
 class StoreWriter:
     """Holds the store's lock. Nothing that it writes is part of the store until `commit`."""
 
     manifest: Manifest  # from `begin` on, that of the last commit
+    slices: SliceList  # from `begin` on, those of the next commit
 
     def __init__(self, path: Path, retention: Retention | None = None) -> None:
-        self.path, self._retention = path, retention or Retention()
+        self.path, self.retention = path, retention or Retention()
         self.scratch = path / SCRATCH
-        self._uncommitted_slices: list[SliceEntry] = []
-        self._claim = contextlib.ExitStack()
-        self._claim.enter_context(claimed(path))
+        self.merge_rules: Sequence[MergeRule] = ()
+        self.recent_steps = b""  # packed: those that follow the states that `last_checkpoint` gave
+        self._files = SnapshotFiles(path)
+        self._last_opened: deque[Snapshot] = deque(maxlen=2)  # Their files stay open for the next ones.
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(claimed(path))
+            if self.retention.snapshots and shutil.disk_usage(path).free < _LITTLE_ROOM:
+                self._make_room()
+            make_scratch(path)
+            self._claim = stack.pop_all()
+
+    def _make_room(self) -> None:
+        """Delete the slices that retention does not keep, even if there is no room for a manifest."""
+        if (stored := self.stored()) is None:
+            return
+        self.manifest = self._retained(stored, SliceList(stored))
+        if self.manifest == stored:
+            return
+        try:
+            make_scratch(self.path)
+            self.publish(self.manifest)
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+            # A crash between these steps leaves slices listed that are gone, until the run is repeated.
+            self._delete_unlisted_files()
+            make_scratch(self.path)
+            self.publish(self.manifest)
+
+    def _retained(self, manifest: Manifest, slices: SliceList) -> Manifest:
+        most = self.retention.snapshots
+        kept = slices.entries[-most:] if most else slices.entries
+        return replace(manifest, slices=kept, bases=slices.bases_of(kept))
 
     def __enter__(self) -> Self:
         return self
@@ -76,33 +135,50 @@ class StoreWriter:
         if stored is None:
             for folder in (journal.FOLDER, alert_log.FOLDER):
                 shutil.rmtree(self.path / folder, ignore_errors=True)
-            self._publish(Manifest(settings, watch, fields))
+            self.publish(Manifest(settings, watch, fields))
         else:
-            self.manifest = replace(stored, watch=watch, record_fields=fields)
+            self.manifest = replace(
+                self._retained(stored, SliceList(stored)), watch=watch, record_fields=fields
+            )
+            self.slices = SliceList(self.manifest)
             if self.manifest != self.stored():
-                self._publish(self.manifest)
+                self.publish(self.manifest)
         self._delete_unlisted_files()
         for kind in KINDS:
             (self.path / kind.folder).mkdir(exist_ok=True)
         sync_folder(self.path)
 
     def last_checkpoint(self, manifest: Manifest | None) -> Checkpoint:
-        """The newest checkpoint that is whole. Damaged ones are taken off the list in `manifest`.
+        """The newest checkpoint that is whole, with the progress after any recent steps that follow it.
 
-        Slices that have been added since the last commit are forgotten.
+        Damaged files are taken out of `manifest`. Slices added since the last commit are forgotten.
         """
-        self._uncommitted_slices = []
+        self.recent_steps = b""
+        if manifest is not None:
+            self.slices = SliceList(manifest)
         if manifest is None or not manifest.checkpoints:
             return Checkpoint(Progress(), {})
         for entry in manifest.checkpoints[::-1]:
             try:
-                return self._read_checkpoint(entry)
+                return self._with_recent_steps(self._read_checkpoint(entry), manifest)
             except DamagedError as error:
                 log.warning("%s. Trying the checkpoint before it", error)
                 manifest.checkpoints.remove(entry)
+                manifest.recent = None
         raise DamagedError(
             f"no checkpoint in {self.path} is whole. Restore a backup, or start afresh with --overwrite"
         )
+
+    def _with_recent_steps(self, checkpoint: Checkpoint, manifest: Manifest) -> Checkpoint:
+        if manifest.recent:
+            try:
+                file = manifest.recent.open(self.path)
+                self.recent_steps = file["steps"].tobytes()
+                return Checkpoint(Progress.of(file), checkpoint.states)
+            except DamagedError as error:
+                log.warning("%s. Trying the checkpoint before it", error)
+                manifest.recent = None
+        return checkpoint
 
     def _read_checkpoint(self, entry: FileEntry) -> Checkpoint:
         file = entry.open(self.path)
@@ -124,13 +200,31 @@ class StoreWriter:
         # Only the newest slice can be open, so the newest closed one is among the last two.
         return any(entry.closed and entry.start >= start for entry in self.manifest.slices[-2:])
 
-    def write_slice_file(self, kind: FileKind, slice_name: str, arrays: Arrays) -> FileEntry:
-        """Write one of a slice's files, such as its snapshot, for an entry that `add_slice` will be given."""
-        return self._write_file(kind, slice_name, Encoded({"slice": slice_name}, arrays))
+    def snapshot(self, entry: SnapshotEntry) -> Snapshot:
+        """Open a snapshot, which need not have been committed."""
+        self._last_opened.append(self._files.open(entry, self.slices.snapshots))
+        return self._last_opened[-1]
 
-    def add_slice(self, entry: SliceEntry) -> None:
-        """Have the next commit list this slice, in place of any entry that it had."""
-        self._uncommitted_slices.append(entry)
+    def size_of(self, entry: FileEntry) -> int:
+        return (self.path / entry.path).stat().st_size
+
+    def write_slice_file(
+        self, kind: FileKind, slice_name: str, arrays: Arrays, base: SnapshotEntry | None = None
+    ) -> FileEntry:
+        """Write one of a slice's files, for an entry that will be added to `slices`.
+
+        base: what the file is a difference from. Naming it makes the file's checksum stand for its chain.
+        """
+        if base is None:
+            return self._write_file(kind, slice_name, Encoded({"slice": slice_name}, arrays))
+        # An open slice has many files in one chain, whose names must differ even if their checksums do not.
+        name = f"{slice_name}+{len(chain_of(base, self.slices.snapshots))}"
+        return self._write_file(kind, name, Encoded({"slice": slice_name, "base": base.path}, arrays))
+
+    def write_concordance(self, slice_name: str, arrays: State) -> ConcordanceEntry:
+        file = self.write_slice_file(CONCORDANCES, slice_name, arrays.items())
+        concordance = StoredConcordance(arrays)
+        return ConcordanceEntry(file.path, file.checksum, len(concordance), len(concordance.tokens))
 
     def write_examples(self, entry: SliceEntry, arrays: Arrays) -> None:
         written = self._write_to_scratch(Encoded({"slice": entry.name}, arrays))
@@ -146,7 +240,15 @@ class StoreWriter:
                 del state  # or it would still be in memory while the next one is fetched
 
         entry = self._write_file(CHECKPOINTS, f"{progress.rounds:012d}", Encoded(progress, arrays()))
-        self._uncommitted_checkpoint = progress, entry
+        # A checkpoint after which nothing was learned has the bytes, and so the name, of the one before it.
+        checkpoints = [old for old in self.manifest.checkpoints if old != entry] + [entry]
+        self._uncommitted = _Uncommitted(progress, checkpoints[-self.retention.checkpoints :], None)
+
+    def write_recent_steps(self, progress: Progress, steps: bytes) -> None:
+        """In place of a checkpoint, write the packed steps that lead to `progress` from the newest one."""
+        arrays = [("steps", np.frombuffer(steps, np.uint8))]
+        entry = self._write_file(CHECKPOINTS, f"{progress.rounds:012d}-recent", Encoded(progress, arrays))
+        self._uncommitted = _Uncommitted(progress, self.manifest.checkpoints, entry)
 
     def stage_rejects(self, lines: Iterable[bytes]) -> Path | None:
         """Put lines of JSON in a file for `commit`. Returns None if there are no lines."""
@@ -159,37 +261,35 @@ class StoreWriter:
 
     def commit(self, staged_rejects: Path | None = None) -> None:
         """Make the checkpoint just written, the added slices and the rejects visible in one rename."""
-        progress, checkpoint = self._uncommitted_checkpoint
-        old, retention = self.manifest, self._retention
-        # A checkpoint after which nothing was learned has the bytes, and so the name, of the one before it.
-        checkpoints = [entry for entry in old.checkpoints if entry != checkpoint] + [checkpoint]
-        by_start = {entry.start: entry for entry in old.slices + self._uncommitted_slices}
-        slices = [by_start[start] for start in sorted(by_start)]
-        rejects = old.rejects
-        if staged_rejects:
-            rejects = add_rejects(self.path, old, staged_rejects, retention.reject_bytes)
-        # The files' names must be on disk before the manifest that lists them.
+        old, progress = self.manifest, self._uncommitted.progress
         for kind in KINDS:
             (self.path / kind.folder).mkdir(exist_ok=True)
-            sync_folder(self.path / kind.folder)
-        self._publish(
+        rejects = old.rejects
+        if staged_rejects:
+            rejects = add_rejects(self.path, old, staged_rejects, self.retention.reject_bytes)
+        self.publish(
             replace(
-                old,
+                self._retained(old, self.slices),
                 counters=progress.counters,
-                slices=slices[-retention.snapshots :] if retention.snapshots else slices,
-                checkpoints=checkpoints[-retention.checkpoints :],
+                checkpoints=self._uncommitted.checkpoints,
+                recent=self._uncommitted.recent,
                 rejects=rejects,
                 lag_seconds=progress.lag_seconds,
                 checkpoint_time=time.time(),
-                snapshot_time=time.time() if self._uncommitted_slices else old.snapshot_time,
+                snapshot_time=time.time() if self.slices.has_news else old.snapshot_time,
             )
         )
-        self._delete_unlisted_files()
 
-    def _publish(self, manifest: Manifest) -> None:
+    def publish(self, manifest: Manifest) -> None:
+        """Replace the manifest, and delete the files that the new one does not list."""
+        # The files' names must be on disk before the manifest that lists them.
+        for kind in KINDS:
+            if (self.path / kind.folder).exists():
+                sync_folder(self.path / kind.folder)
         self._write_to_scratch(Encoded(manifest)).replace(self.path / MANIFEST)
         sync_folder(self.path)
-        self.manifest, self._uncommitted_slices = manifest, []
+        self.manifest, self.slices = manifest, SliceList(manifest)
+        self._delete_unlisted_files()
 
     def _delete_unlisted_files(self) -> None:
         """Delete what retention or a newer file has displaced, and what a crash left uncommitted."""

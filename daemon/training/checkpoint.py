@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -17,7 +17,11 @@ from ..store.schema import Counters, Progress
 from ..store.writer import StoreWriter
 from .agenda import Agenda, Answers
 from .pipeline import Pipeline
+from .recent import RecentSteps, packed_steps
 from .snapshot import Snapshots
+
+# The recent steps are written in place of the actors' state only while they are at most this share of it.
+_GREATEST_SHARE = 0.25
 
 
 @dataclass
@@ -30,15 +34,21 @@ class Checkpoints:
     committed_rounds: int  # how far the last commit had come
     committed_place: str = "the start"  # the same as a place in the input, for messages
     seconds: float = 0.0  # how long the last one took to write and commit
+    recent: RecentSteps = field(default_factory=RecentSteps)  # since the last checkpoint of the state
 
     def take(
-        self, progress: Progress, source: Source, further_passes: Callable[[], None] | None = None
+        self,
+        progress: Progress,
+        source: Source,
+        is_live: bool,
+        further_passes: Callable[[], None] | None = None,
     ) -> None:
         """Checkpoint what has been read so far. Steps 3, 6 and 7 wait for their turn on the agenda.
 
         further_passes: given if the input has ended, to give the open slice its further passes.
         """
-        store, parts = self.store, self.pipeline.parts()
+        store, steps = self.store, self._steps_worth_writing() if is_live else None
+        parts = self.pipeline.parts() if steps is None else {}
 
         # 1. Note the source's position, and put aside the bad records before it.
         position, rejects = source.mark()
@@ -55,15 +65,21 @@ class Checkpoints:
             finished=further_passes is not None,
         )
 
-        # 3. Ask every actor for its state after the same round, and write the checkpoint's file.
+        # 3. Ask every actor for its state after the same round, and write the checkpoint's file. On a
+        # trickle of text, write only the steps that lead there from the last such file.
         def write(answers: Answers) -> None:
             started = time.monotonic()
             saved.counters.tokens, _ = answers["tokens"]
-            store.write_checkpoint(saved, ((name, answers[name]) for name in parts))
+            if steps is None:
+                store.write_checkpoint(saved, ((name, answers[name]) for name in parts))
+            else:
+                store.write_recent_steps(saved, steps)
             self.seconds = time.monotonic() - started
 
         calls = {"tokens": self.pipeline.tokens} | {name: part.state for name, part in parts.items()}
         self.agenda.fetch(calls, write)
+        if steps is None:
+            self.recent = RecentSteps()
 
         # 4. At the end of the input, give the open slice its further passes. The state was taken before
         # them, so a later run can add text to the slice as if they had not happened.
@@ -71,7 +87,7 @@ class Checkpoints:
             further_passes()
 
         # 5. Snapshot the open slice.
-        self.snapshots.take(progress, closed=False)
+        self.snapshots.take_open(progress, is_live, is_sparing=steps is not None)
 
         def commit() -> None:
             started = time.monotonic()
@@ -87,6 +103,15 @@ class Checkpoints:
             self.status.totals["checkpoint_seconds_total"] += self.seconds
 
         self.agenda.later(commit)
+
+    def _steps_worth_writing(self) -> bytes | None:
+        """The recent steps, packed, or None if the actors' state is to be written."""
+        checkpoints = self.store.manifest.checkpoints
+        if self.recent.steps is None or not checkpoints:
+            return None
+        if self.recent.bytes > _GREATEST_SHARE * self.store.size_of(checkpoints[-1]):
+            return None
+        return packed_steps(self.recent.steps)
 
     def restore(self, states: dict[str, State]) -> None:
         """Load the parts of a checkpoint into new actors, and wait until they have them."""

@@ -11,6 +11,7 @@ from ..store.writer import StoreWriter
 from .agenda import Agenda
 from .checkpoint import Checkpoints
 from .pipeline import Pipeline
+from .recent import CloseSlice, FirstPass, FurtherPasses, RenewBasis, Step, unpacked_steps
 from .schedule import Schedule, is_basis_due
 from .snapshot import Snapshots
 
@@ -39,24 +40,29 @@ class RoundLoop:
         pace: Pace,
         status: RunStatus,
     ) -> None:
-        self._pipeline, self._agenda, self._progress = pipeline, agenda, progress
+        self._store, self._pipeline, self._agenda, self._progress = store, pipeline, agenda, progress
         self._pace, self._status, self._settings = pace, status, pipeline.settings
         self._snapshots = Snapshots(store, pipeline, agenda)
         self.checkpoints = Checkpoints(store, pipeline, agenda, self._snapshots, status, progress.rounds)
         self._checkpoint_time = self._observed_time = time.monotonic()
         self._has_news = self._has_closed_slice = False  # since the last checkpoint
+        self._is_live = False  # the source that is being read
         self.has_caught_up = False  # at some moment, all the input so far was in the store
         self.place = "the start"  # how far the input has been read, for messages
 
     def run(self, sources: list[Source], should_stop: Callable[[], bool]) -> None:
         """Learn each source in turn, until the last one ends or `should_stop`, and commit."""
         self._observe()
+        for step in unpacked_steps(self._store.recent_steps):
+            self._take_step(step)
+            self.checkpoints.recent.add(step)
         for source in sources:
             source.seek(self._progress.positions.get(source.name), self._progress.slice)
             self.checkpoints.committed_place = self.place = source.place()
             while batch := self._next_batch(source, should_stop):
                 self._learn(batch)
                 self._after_batch(source, batch)
+            self.checkpoints.recent.give_up()  # so that the next run starts at once
             self._checkpoint(source, has_input_ended=source is sources[-1] and not should_stop())
             self._agenda.finish()
             if should_stop():
@@ -70,7 +76,7 @@ class RoundLoop:
         return batch
 
     def _learn(self, batch: Batch) -> None:
-        progress = self._progress
+        progress, self._is_live = self._progress, batch.reading is not None
         if progress.slice_documents and batch.slice != progress.slice:
             self._close_slice()
         if batch.texts or progress.slice is not None:
@@ -96,27 +102,49 @@ class RoundLoop:
 
     def _first_pass(self, batch: Batch, ends_mini_batch: bool) -> None:
         """ends_mini_batch: the graphs are to take in the text that they have pooled, this batch included."""
-        progress, documents = self._progress, batch.documents
+        progress = self._progress
         if ends_mini_batch:
             progress.batch_size = 0
         factor = self._pace.schedule.factor(progress.size, batch.size)
-        refs = self._pipeline.learn(progress.rounds, batch.texts, batch.origins, ends_mini_batch, factor)
+        step = FirstPass(progress.rounds, batch.texts, batch.origins, ends_mini_batch, factor)
         progress.size += batch.size
         progress.rounds += 1
-        self._agenda.add_round(refs, lambda _: self._status.learned(documents))
+        self._take_new_step(step)
 
     def _further_passes(self) -> None:
         """Learn the open slice's text again, until it has been learned `passes` times."""
-        if self._settings.passes == 1:
-            return
-        [rounds] = self._agenda.wait([self._pipeline.buffered_rounds()])
-        factor = self._pace.schedule.factor(self._progress.size)
-        for _ in range(self._settings.passes - 1):
-            for index in range(rounds):
-                refs = self._pipeline.revisit(self._progress.rounds, index, factor)
-                self._progress.rounds += 1
-                self._agenda.add_round(refs, lambda _: self._status.learned(documents=0))
-                self._observe_if_due()
+        if self._settings.passes > 1:
+            step = FurtherPasses(self._progress.rounds, self._pace.schedule.factor(self._progress.size))
+            self._take_new_step(step)
+
+    def _take_new_step(self, step: Step) -> None:
+        if self._is_live:
+            self.checkpoints.recent.add(step)
+        else:
+            self.checkpoints.recent.give_up()
+        self._take_step(step)
+
+    def _take_step(self, step: Step) -> None:
+        """All that changes the actors' state goes through here, also when a recovery repeats it."""
+        pipeline, agenda = self._pipeline, self._agenda
+        match step:
+            case FirstPass(number, texts, origins, ends_mini_batch, factor):
+                documents = sum(not origin.is_continuation for origin in origins)
+                refs = pipeline.learn(number, texts, origins, ends_mini_batch, factor)
+                agenda.add_round(refs, lambda _: self._status.learned(documents))
+            case FurtherPasses(first_number, factor):
+                [rounds] = agenda.wait([pipeline.buffered_rounds()])
+                indices = list(range(rounds)) * (self._settings.passes - 1)
+                for number, index in enumerate(indices, first_number):
+                    # A step that is repeated lies behind the progress, and leaves it alone.
+                    self._progress.rounds = max(self._progress.rounds, number + 1)
+                    refs = pipeline.revisit(number, index, factor)
+                    agenda.add_round(refs, lambda _: self._status.learned(documents=0))
+                    self._observe_if_due()
+            case CloseSlice():
+                agenda.add(pipeline.close_slice())
+            case RenewBasis(number):
+                agenda.add(pipeline.renew_basis(number))
 
     def _close_slice(self) -> None:
         progress = self._progress
@@ -125,21 +153,22 @@ class RoundLoop:
             # A round without text ends the graphs' unfinished mini-batch.
             self._first_pass(Batch(progress.slice), ends_mini_batch=True)
         self._further_passes()
-        self._snapshots.take(progress, closed=True)
-        self._agenda.add(self._pipeline.close_slice())
+        self._snapshots.take_closed(progress)
+        self._take_new_step(CloseSlice())
         self._has_news = self._has_closed_slice = True
         progress.slice_documents = 0
         progress.basis_slices += 1
         if self._pipeline.usage_groups and is_basis_due(progress, self._settings.warm_up_tokens):
             progress.bases += 1
             progress.basis_size, progress.basis_slices = progress.size, 0
-            self._agenda.add(self._pipeline.renew_basis(progress.bases))
+            self._take_new_step(RenewBasis(progress.bases))
 
     def _after_batch(self, source: Source, batch: Batch) -> None:
         is_careful = self.checkpoints.committed_rounds <= self._pace.careful_until
         # A batch that the timer cut short means that no more text is waiting.
         is_idle = batch.is_partial
-        if self._has_news and (is_careful or self._is_checkpoint_due(is_idle)):
+        has_news = self._has_news or self._snapshots.is_evidence_overdue
+        if has_news and (is_careful or self._is_checkpoint_due(is_idle)):
             self._checkpoint(source)
         self._observe_if_due()
         if is_idle or is_careful:
@@ -157,7 +186,8 @@ class RoundLoop:
         return time.monotonic() - self._checkpoint_time >= interval
 
     def _checkpoint(self, source: Source, has_input_ended: bool = False) -> None:
-        self.checkpoints.take(self._progress, source, self._further_passes if has_input_ended else None)
+        further_passes = self._further_passes if has_input_ended else None
+        self.checkpoints.take(self._progress, source, self._is_live, further_passes)
         self._has_news = self._has_closed_slice = False
         self._checkpoint_time = time.monotonic()
 

@@ -1,45 +1,73 @@
 """Taking a snapshot of the open slice: from the actors' state to the slice's files."""
 
 import functools
-from dataclasses import dataclass
+import time
+from collections.abc import Iterator
+
+import numpy as np
 
 from ...actors.drift.heartbeat import heartbeat_arrays
-from ...actors.drift.statistics import example_arrays, usage_arrays
-from ...actors.evidence.stored import StoredConcordance
+from ...actors.drift.statistics import UsageSummary, example_arrays, usage_arrays
 from ...actors.shared.messages import Lexicon, State
 from ...actors.shared.settings import Settings
-from ...actors.shared.vectors import stretches
+from ...actors.shared.vectors import interleaved, stretches
 from ..slices import SliceLength
-from ..store.arrayfile import Arrays
-from ..store.layout import CONCORDANCES, SNAPSHOTS
-from ..store.schema import ConcordanceEntry, Progress, SliceEntry
-from ..store.snapshot import snapshot_arrays
+from ..store.merging import merge_due_slices
+from ..store.schema import Progress, SliceEntry
+from ..store.snapshot_writing import Content, write_snapshot
 from ..store.writer import StoreWriter
 from .agenda import Agenda, Answers, Call
 from .pipeline import Pipeline
 
+# In a difference, a vector stays as it was stored until it has moved by this share of its length. Its cosine
+# with the model's is then still above 0.9997.
+_TOLERANCE = 0.02
+# On a trickle of text, the open slice's *evidence* is written no faster than this, in bytes a second. That is
+# its concordance, context sums and heartbeat graph, which are written whole and grow with the slice.
+_EVIDENCE_RATE = 150_000
 
-@dataclass(frozen=True)
+
 class Snapshots:
-    store: StoreWriter
-    pipeline: Pipeline
-    agenda: Agenda
+    def __init__(self, store: StoreWriter, pipeline: Pipeline, agenda: Agenda) -> None:
+        self._store, self._pipeline, self._agenda = store, pipeline, agenda
+        # How many rounds had been learned when the vectors, and the evidence, were last asked for.
+        self._vectors_rounds = self._evidence_rounds = -1
+        self._evidence_slice: int | None = None  # the slice that the evidence was of
+        self._evidence_due_at = 0.0  # on the monotonic clock
 
-    def take(self, progress: Progress, closed: bool) -> None:
+    @property
+    def is_evidence_overdue(self) -> bool:
+        """Whether the store's evidence is behind its vectors, and has waited long enough to catch up."""
+        return self._evidence_rounds < self._vectors_rounds and time.monotonic() >= self._evidence_due_at
+
+    def take_closed(self, progress: Progress) -> None:
+        self._take(progress, closed=True, with_evidence=True, is_live=False)
+
+    def take_open(self, progress: Progress, is_live: bool, is_sparing: bool) -> None:
+        """is_sparing: leave out what has not changed, and evidence that was written only just now."""
+        if is_sparing and progress.rounds == self._vectors_rounds and not self.is_evidence_overdue:
+            return
+        is_due = progress.slice != self._evidence_slice or time.monotonic() >= self._evidence_due_at
+        self._take(progress, closed=False, with_evidence=is_due or not is_sparing, is_live=is_live)
+
+    def _take(self, progress: Progress, closed: bool, with_evidence: bool, is_live: bool) -> None:
         """Snapshot the open slice, if it has text. Readers see the snapshot after the next commit."""
-        store, pipeline, settings = self.store, self.pipeline, self.pipeline.settings
+        store, pipeline, settings = self._store, self._pipeline, self._pipeline.settings
         start, documents = progress.slice, progress.slice_documents
         if start is None or not documents:
             return
         name = SliceLength.parse(settings.slice).name(start)
+        self._vectors_rounds = progress.rounds
+        if with_evidence:
+            self._evidence_rounds, self._evidence_slice = progress.rounds, start
 
-        # 1. Name what is wanted of the actors.
+        # 1. Name what is wanted of the actors. A whole snapshot needs its statistics in any case.
         calls = {"tokens": pipeline.tokens, **vector_calls(pipeline)}
         for group in pipeline.usage_groups:
             calls[f"usage/{group}"] = functools.partial(pipeline.usage_summary, group)
         if settings.graph:
             calls["heartbeat"] = pipeline.heartbeat
-        if settings.examples:
+        if settings.examples and with_evidence:
             calls |= {"concordance": pipeline.concordance, "tokens_seen": pipeline.concordance_tokens_seen}
 
         def write(answers: Answers) -> None:
@@ -48,52 +76,83 @@ class Snapshots:
             if store.has_closed(start):
                 return
 
-            # 3. Write the snapshot. The vectors go first, so that the rest is not in memory beside them.
-            lexicon, summaries = answers["lexicon"], []
-
-            def arrays() -> Arrays:
-                yield from vector_arrays(lexicon, answers, settings)
-                summaries.extend(answers[f"usage/{group}"] for group in pipeline.usage_groups)
-                if summaries:
-                    yield from usage_arrays(lexicon, summaries)
-                if settings.graph:
-                    yield from heartbeat_arrays(lexicon, answers["heartbeat"])
-
-            snapshot = store.write_slice_file(SNAPSHOTS, name, arrays())
+            # 3. Write the snapshot.
+            lexicon, earlier = answers["lexicon"], store.slices.at(start)
+            _, tokens = answers["tokens"]
+            statistics = _Statistics(pipeline, lexicon, answers)
+            vectors = functools.partial(vector_stretches, lexicon, answers, settings)
+            content = Content(lexicon.spellings.tobytes(), lexicon.counts, vectors, statistics.arrays)
+            base = self._base(earlier if is_live else None, tokens, len(lexicon.rows))
+            keeps_statistics = not with_evidence and base is earlier
+            snapshot = write_snapshot(store, name, content, base, _TOLERANCE, keeps_statistics)
 
             # 4. Write the concordance, unless it lacks the start of the slice, which an older format learned.
-            _, tokens = answers["tokens"]
             concordance = None
-            if settings.examples and answers["tokens_seen"] == tokens:
-                concordance = _write_concordance(store, name, answers["concordance"])
+            if earlier and not with_evidence:
+                concordance = earlier.concordance
+            elif "concordance" in calls and answers["tokens_seen"] == tokens:
+                concordance = store.write_concordance(name, answers["concordance"])
 
             # 5. Describe the slice for the next manifest.
             entry = SliceEntry(
                 path=snapshot.path,
                 checksum=snapshot.checksum,
+                base=snapshot.base,
                 name=name,
                 start=start,
+                length=settings.slice,
                 closed=closed,
                 documents=documents,
                 tokens=tokens,
                 words=len(lexicon.rows),
                 concordance=concordance,
             )
-            store.add_slice(entry)
+            store.slices.add(entry)
 
-            # 6. Write the examples that go with context sums. Their file is named after the snapshot.
-            if summaries and settings.examples:
-                store.write_examples(entry, example_arrays(lexicon, summaries))
+            # 6. Write the examples that go with context sums. They are named after the snapshot, and a
+            # difference has none, because its rows are not the lexicon's.
+            if settings.examples and not entry.base and statistics.summaries:
+                store.write_examples(entry, example_arrays(lexicon, statistics.summaries))
 
-        self.agenda.fetch(calls, write)
+            # 7. Note when the evidence may be written again, and merge the slices that are now old enough.
+            if with_evidence:
+                size = statistics.size + (store.size_of(concordance) if concordance else 0)
+                self._evidence_due_at = time.monotonic() + size / _EVIDENCE_RATE
+            if closed:
+                merge_due_slices(store, store.merge_rules)
+
+        self._agenda.fetch(calls, write)
+
+    def _base(self, earlier: SliceEntry | None, tokens: int, words: int) -> SliceEntry | None:
+        """The snapshot to build on. There is none after more tokens than words, since most have then moved.
+
+        earlier: on a live source, the open slice's last snapshot. Files build only on closed slices that
+        retention is sure to have kept, so that their snapshots do not depend on when the commits were.
+        """
+        if earlier:
+            return earlier if tokens - earlier.tokens < words else None
+        if tokens >= words or self._store.retention.snapshots == 1:
+            return None
+        return self._store.slices.last_closed()
 
 
-def _write_concordance(store: StoreWriter, slice_name: str, arrays: State) -> ConcordanceEntry:
-    file, concordance = (
-        store.write_slice_file(CONCORDANCES, slice_name, arrays.items()),
-        StoredConcordance(arrays),
-    )
-    return ConcordanceEntry(file.path, file.checksum, len(concordance), len(concordance.tokens))
+class _Statistics:
+    """A snapshot's context sums and heartbeat graph, which are fetched when they are first wanted."""
+
+    def __init__(self, pipeline: Pipeline, lexicon: Lexicon, answers: Answers) -> None:
+        self._pipeline, self._lexicon, self._answers = pipeline, lexicon, answers
+        self.size = 0  # the bytes of what `arrays` gave
+
+    @functools.cached_property
+    def summaries(self) -> list[UsageSummary]:
+        return [self._answers[f"usage/{group}"] for group in self._pipeline.usage_groups]
+
+    def arrays(self) -> State:
+        arrays = dict(usage_arrays(self._lexicon, self.summaries)) if self.summaries else {}
+        if self._pipeline.settings.graph:
+            arrays |= heartbeat_arrays(self._lexicon, self._answers["heartbeat"])
+        self.size = sum(array.nbytes for array in arrays.values())
+        return arrays
 
 
 def vector_calls(pipeline: Pipeline) -> dict[str, Call]:
@@ -108,8 +167,8 @@ def vector_calls(pipeline: Pipeline) -> dict[str, Call]:
     return calls
 
 
-def vector_arrays(lexicon: Lexicon, answers: Answers, settings: Settings) -> Arrays:
-    """A snapshot's words, vectors and counts, from the answers to `vector_calls`."""
-    return snapshot_arrays(
-        lexicon, settings, lambda stretch, group: answers[f"vectors/{stretch.start}/{group}"]
-    )
+def vector_stretches(lexicon: Lexicon, answers: Answers, settings: Settings) -> Iterator[np.ndarray]:
+    """The vectors of each stretch of the lexicon in turn, from the answers to `vector_calls`."""
+    for stretch in stretches(settings):
+        parts = (answers[f"vectors/{stretch.start}/{group}"] for group in range(settings.groups))
+        yield interleaved(lexicon.rows[stretch], parts, settings)

@@ -14,6 +14,7 @@ from ..config.options import Options
 from ..errors import DriftvecError
 from ..exchange import word2vec
 from ..store.layout import GIVEN
+from ..store.merge_rules import merge_rules
 from ..store.schema import NO_FIELDS, RecordFields
 from ..store.writer import StoreWriter
 
@@ -38,6 +39,9 @@ class StartingPoint:
             self._vectors = word2vec.read_vectors(self._vectors_file, self.settings)
         else:
             self.settings = self._settle(given_settings)
+
+        lengths = {entry.length for entry in stored.slices} if stored else set()
+        store.merge_rules = merge_rules(options.merge_slices, self.settings.slice, lengths)
 
         if stored and "watch" not in given:
             self._watch = stored.watch

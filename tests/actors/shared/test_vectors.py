@@ -7,7 +7,7 @@ from driftvec.actors.shard import Shard
 from driftvec.actors.shared import vectors
 from driftvec.actors.shared.messages import INPUT, OUTPUT, Lexicon, NonFiniteError
 from driftvec.actors.shared.settings import Settings
-from driftvec.daemon.store.snapshot import snapshot_arrays
+from driftvec.daemon.training.snapshot import vector_stretches
 
 TABLES = np.random.default_rng(0).normal(1, 1, (2, 3000, 16)).astype(np.float32)
 
@@ -19,10 +19,12 @@ def shown(tables, rows, recent, objective="ns"):
         for name, table in zip((INPUT, OUTPUT), tables, strict=True):
             shard.restore(group, name, {"vectors": table[group::2], "squares": np.ones(1500)})
     offsets = [shard.offset(group, lexicon) for group in (0, 1)]
-    arrays = snapshot_arrays(
-        lexicon, settings, lambda stretch, group: shard.vectors(group, lexicon, stretch, *offsets)
-    )
-    return np.concatenate([own for name, own in arrays if name == "vectors"])
+    answers = {
+        f"vectors/{stretch.start}/{group}": shard.vectors(group, lexicon, stretch, *offsets)
+        for stretch in vectors.stretches(settings)
+        for group in (0, 1)
+    }
+    return np.concatenate([*vector_stretches(lexicon, answers, settings)])
 
 
 @pytest.mark.parametrize("objective", ["ns", "hs"])

@@ -1,0 +1,182 @@
+"""Snapshots that hold only their difference from an earlier one, which is their *base*.
+
+A *chain* is one whole snapshot and the differences that build on it, each on the one before. Every word of a
+chain has a *slot*: the whole snapshot's words have the first ones, and each word that a difference adds has
+the next. A snapshot's rows are the slots that have not been dropped, in order.
+"""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...actors.drift.renumbering import RenumberedRows
+from ...actors.shared.messages import NamedArrays
+from .arrayfile import ArrayFile
+from .snapshot import Snapshot, norms_of
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """The arrays of a difference's file, by their names there. It may also have a snapshot's statistics."""
+
+    dropped_slots: np.ndarray  # int32: the words that are no longer shown
+    added_words: np.ndarray  # uint8: UTF-8, with a newline after each word
+    moved_slots: np.ndarray  # int32: the words that have a new vector
+    moved_vectors: np.ndarray  # float16 (moved, dim)
+    counted_slots: np.ndarray  # int32: the words whose count differs from that so far in this slice
+    slot_counts: np.ndarray  # int64 (counted,)
+
+    def arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        yield from vars(self).items()
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(array.nbytes for _, array in self.arrays())
+
+
+class Link:
+    """One difference of a chain. The snapshots that build on it share it."""
+
+    def __init__(self, file: ArrayFile) -> None:
+        self.file = file
+        self.slice_name: str = file.meta["slice"]
+
+    @functools.cached_property
+    def difference(self) -> Difference:
+        return Difference(**{name: self.file[name] for name in Difference.__dataclass_fields__})
+
+    @functools.cached_property
+    def added_words(self) -> bytes:
+        return self.file["added_words"].tobytes()
+
+    @functools.cached_property
+    def vectors(self) -> np.ndarray:
+        return self.difference.moved_vectors.astype(np.float32)
+
+    @functools.cached_property
+    def norms(self) -> np.ndarray:
+        return norms_of(self.vectors)
+
+    @property
+    def has_statistics(self) -> bool:
+        return len(self.file) > len(Difference.__dataclass_fields__)
+
+
+class ChainedSnapshot(Snapshot):
+    """A snapshot at the end of a chain. It answers most questions without putting its table together."""
+
+    def __init__(self, name: str, base: Snapshot, links: Sequence[Link]) -> None:
+        """base: the chain's whole snapshot."""
+        super().__init__(name, links[-1].file)
+        self.base, self.links = base, links
+        self._whole = base
+
+    # Words. The methods of `Snapshot` that search the stored spellings count in slots here.
+
+    @functools.cached_property
+    def _spellings(self) -> bytes:
+        return b"".join([self._whole._spellings, *(link.added_words for link in self.links)])
+
+    @functools.cached_property
+    def _newlines(self) -> np.ndarray:
+        start = len(self._whole._spellings)
+        added = np.flatnonzero(np.frombuffer(self._spellings, np.uint8)[start:] == ord("\n"))
+        return np.concatenate([self._whole._newlines, start + added])
+
+    @property
+    def slot_count(self) -> int:
+        return len(self._newlines) - 1
+
+    @functools.cached_property
+    def slots(self) -> np.ndarray:
+        is_shown = np.ones(self.slot_count, bool)
+        for link in self.links:
+            is_shown[link.difference.dropped_slots] = False
+        return np.flatnonzero(is_shown)
+
+    @functools.cached_property
+    def _row_of_slot(self) -> np.ndarray:
+        rows = np.full(self.slot_count, -1, np.int32)
+        rows[self.slots] = np.arange(len(self.slots))
+        return rows
+
+    def words(self) -> list[str]:
+        return self.spaced_words().decode().split(" ")[:-1]
+
+    def spaced_words(self) -> bytes:
+        of_all_slots = np.frombuffer(super().spaced_words(), np.uint8)
+        return of_all_slots[np.repeat(self._row_of_slot >= 0, np.diff(self._newlines))].tobytes()
+
+    def word(self, row: int) -> str:
+        return super().word(self.slots[row])
+
+    def row(self, word: str) -> int | None:
+        slot = super().row(word)
+        if slot is None or self._row_of_slot[slot] < 0:
+            return None
+        return int(self._row_of_slot[slot])
+
+    # Counts and statistics.
+
+    @functools.cached_property
+    def counts(self) -> np.ndarray:  # pyright: ignore[reportIncompatibleMethodOverride]
+        counts = np.zeros(self.slot_count, np.int64)
+        if self._whole.name == self.name:
+            counts[: len(self._whole.counts)] = self._whole.counts
+        for link in self.links:
+            if link.slice_name == self.name:
+                counts[link.difference.counted_slots] = link.difference.slot_counts
+        return counts[self.slots]
+
+    @functools.cached_property
+    def statistics(self) -> NamedArrays:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """Those of the newest file that has them. Only an open slice's snapshot leaves them to its base."""
+        files = [self._whole.file, *(link.file for link in self.links if link.has_statistics)]
+        return RenumberedRows(files[-1], self._row_of_slot)
+
+    # Vectors. They lie in *pieces*: the whole snapshot's table, and then each link's moved vectors.
+
+    @functools.cached_property
+    def _piece_starts(self) -> np.ndarray:
+        moved = [len(link.difference.moved_slots) for link in self.links]
+        return np.cumsum([0, self._whole.slot_count, *moved])
+
+    @functools.cached_property
+    def _places(self) -> np.ndarray:
+        """int64 (words,): where each row's newest vector would be if the pieces were joined."""
+        places = np.arange(self.slot_count)
+        for link, start in zip(self.links, self._piece_starts[1:-1], strict=True):
+            moved = link.difference.moved_slots
+            places[moved] = np.arange(start, start + len(moved))
+        return places[self.slots]
+
+    @functools.cached_property
+    def vectors(self) -> np.ndarray:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return self.vectors_of(np.arange(len(self.slots)))
+
+    def vectors_of(self, rows: np.ndarray) -> np.ndarray:
+        places, starts = self._places[rows], self._piece_starts
+        vectors = self._whole.vectors.take(places, axis=0, mode="clip")
+        moved = np.flatnonzero(places >= starts[1])
+        moved = moved[np.argsort(places[moved])]
+        by_link = np.split(moved, places[moved].searchsorted(starts[2:-1]))
+        for link, start, own in zip(self.links, starts[1:-1], by_link, strict=True):
+            if len(own):
+                vectors[own] = link.vectors[places[own] - start]
+        return vectors
+
+    @functools.cached_property
+    def _norms(self) -> np.ndarray:
+        return np.concatenate([self._whole._norms, *(link.norms for link in self.links)])[self._places]
+
+    def _products(self, unit: np.ndarray) -> np.ndarray:
+        pieces = [self._whole.vectors, *(link.vectors for link in self.links)]
+        return np.concatenate([piece @ unit for piece in pieces])[self._places]
+
+    @property
+    def chain_size(self) -> int:
+        """The bytes of the chain's differences."""
+        return sum(link.file.size for link in self.links)

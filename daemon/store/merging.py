@@ -1,0 +1,115 @@
+"""Merging closed slices into one longer slice.
+
+It has the words and vectors of the last of them, which are those that the model had at the period's end. Its
+counts, context sums and concordance are those of them all.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...actors.drift.heartbeat import no_heartbeat
+from ...actors.drift.statistics import merged_usage_arrays
+from ...actors.evidence import sampling
+from ...actors.evidence.merging import joined, renumbered, taken
+from ...actors.evidence.stored import StoredConcordance, concordance_arrays
+from ...actors.shared.messages import State, Stream, stream_key
+from ...actors.text.words import Words
+from ..slices import SliceLength
+from .merge_rules import MergeRule
+from .schema import SliceEntry
+from .snapshot_writing import Content, write_snapshot
+from .writer import StoreWriter
+
+
+def merge_due_slices(store: StoreWriter, rules: Sequence[MergeRule]) -> None:
+    """The next commit lists the merged slices, and deletes their parts."""
+    if rules and (newest := store.slices.last_closed()):
+        for rule in rules:
+            for parts in rule.due(store.slices.entries, newest.start):
+                _merge(store, parts, rule.length)
+
+
+def _merge(store: StoreWriter, parts: list[SliceEntry], length: SliceLength) -> None:
+    settings, start = store.manifest.settings, length.start(parts[0].start)
+    name = length.name(start)
+
+    # 1. Add up the counts and the context sums, in the rows of the last part.
+    last = store.snapshot(parts[-1])
+    words = Words.spelled(last.spaced_words())
+    counts, usages = np.zeros(len(words), np.int64), []
+    for part in parts:
+        snapshot = store.snapshot(part)
+        rows = words.find(Words.spelled(snapshot.spaced_words()))
+        counts[rows[rows >= 0]] += snapshot.counts[rows >= 0]
+        if settings.has_sums:
+            usages.append((snapshot.usage, rows))
+    statistics = merged_usage_arrays(usages) if usages else {}
+    if settings.graph:
+        statistics |= no_heartbeat()
+
+    # 2. Write the snapshot. It may build on the slice before, if that has been merged alike.
+    earlier = [entry for entry in store.slices.entries if entry.start < start]
+    base = earlier[-1] if earlier and earlier[-1].length == str(length) else None
+    content = Content(last.spaced_words(), counts, lambda: [last.vectors], lambda: statistics)
+    file = write_snapshot(store, name, content, base)
+
+    # 3. Write the concordance, unless a part has none.
+    concordance = None
+    if all(part.concordance for part in parts):
+        importances = sampling.word_importances(counts, settings.min_count)
+        importances[words.among(Words.of(store.manifest.watch))] = sampling.WATCHED_IMPORTANCE
+        concordance = store.write_concordance(name, _merged_concordance(store, parts, words, importances))
+
+    merged = SliceEntry(
+        path=file.path,
+        checksum=file.checksum,
+        base=file.base,
+        name=name,
+        start=start,
+        length=str(length),
+        closed=True,
+        documents=sum(part.documents for part in parts),
+        tokens=sum(part.tokens for part in parts),
+        words=len(words),
+        concordance=concordance,
+    )
+    store.slices.add(merged, in_place_of=parts)
+
+
+def _merged_concordance(
+    store: StoreWriter, parts: list[SliceEntry], words: Words, word_importances: np.ndarray
+) -> State:
+    """The parts' passages, or a sample of them within one slice's budget. One part is open at a time."""
+    settings = store.manifest.settings
+
+    def opened(part: SliceEntry) -> StoredConcordance:
+        assert part.concordance
+        return StoredConcordance(part.concordance.open(store.path))
+
+    # 1. Give each passage a priority. Its random number is below the chance that it had, since it was kept.
+    key = stream_key(settings.seed, parts[0].start % 2**64, Stream.CONCORDANCE, part=len(parts))
+    random = np.random.default_rng(key)
+    of_row = np.append(word_importances, np.float32(1))  # The last item is for a word that is not shown.
+    importances, priorities, sizes = [], [], []
+    for concordance in map(opened, parts):
+        of_word = of_row[words.find(Words.spelled(concordance.spaced_words()))]
+        importances.append(sampling.passage_importances(of_word[concordance.tokens], concordance.bounds))
+        priorities.append(random.random(len(concordance)) * concordance.chances / importances[-1])
+        sizes.append(sampling.passage_sizes(np.diff(concordance.bounds), concordance.text_bytes()))
+    budget = settings.concordance_tokens
+    threshold = sampling.threshold_for(np.concatenate(priorities), np.concatenate(sizes), budget)
+
+    # 2. Take those below the threshold, and number their documents through the whole period.
+    pieces, chances, documents_before = [], [], 0
+    for part, own_priorities, own_importances in zip(parts, priorities, importances, strict=True):
+        concordance, is_kept = opened(part), own_priorities < threshold
+        kept = renumbered(taken(concordance.kept(), is_kept))
+        facts = kept.facts.copy()
+        facts["document"] += documents_before
+        pieces.append(replace(kept, facts=facts))
+        chances.append(np.minimum(concordance.chances, threshold * own_importances)[is_kept])
+        documents_before += part.documents
+    whole = joined(pieces)
+    return concordance_arrays(whole, np.concatenate(chances), sampling.repeats_in(whole))
