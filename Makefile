@@ -2,16 +2,24 @@
 PYTHON ?= python3
 PYTEST = .venv-test/bin/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-slow lint lint-front
+.PHONY: demo test test-slow test-kafka lint lint-front
 
 demo: .venv-demo/installed
 	.venv-demo/bin/driftvec demo
 
 test: .venv-test/installed
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "not slow and not broker"
 
 test-slow: .venv-test/installed
 	$(PYTEST) -m slow
+
+# Against Apache Kafka's own brokers. It needs Java 17, Maven and openssl.
+test-kafka: .venv-test/installed build/kafka
+	.venv-test/bin/pytest -m broker tests/daemon/sources/live
+
+build/kafka: benchmarks/kafka/pom.xml
+	rm -rf $@
+	mvn --batch-mode --quiet -f $< || (rm -rf $@; false)
 
 lint: .venv-test/installed
 	.venv-test/bin/pip install --quiet --editable '.[lint]'

@@ -26,7 +26,6 @@ _SETTINGS = """
 listener.security.protocol.map=OPEN:PLAINTEXT,SECURE:SASL_SSL,CONTROLLER:PLAINTEXT
 inter.broker.listener.name=OPEN
 controller.listener.names=CONTROLLER
-num.partitions=4
 
 sasl.enabled.mechanisms=SCRAM-SHA-512
 listener.name.secure.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
@@ -146,6 +145,8 @@ class KafkaCluster(contextlib.ExitStack):
             "log.dirs": broker.data,
             "ssl.keystore.location": self._folder / "keystore.pem",
         }
+        if is_controller:
+            own["num.partitions"] = 4
         broker.settings_file.write_text(_SETTINGS + "".join(f"{key}={own[key]}\n" for key in own))
         formatting = ["kafka.tools.StorageTool", "format", "-t", self._id, "-c", broker.settings_file]
         subprocess.run([*_JAVA, *formatting], check=True, stdout=subprocess.DEVNULL)

@@ -1,6 +1,6 @@
 """Throughput from a socket and Kafka against files, and how soon a daemon answers.
 
-Usage: python benchmarks/streams.py DATA
+Usage: python benchmarks/streams.py DATA. It needs Kafka's broker, which `make build/kafka` fetches.
 """
 
 import json
@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 from measuring import MEASURED_SETTINGS, Report, nyt_lines
 
+from brokers import KafkaCluster
 from driftvec.daemon import Timeline, connect
 from harness import Daemon, Kafka, free_port, send
 
-# The mock brokers keep 20 MiB, so the producer stays this many documents ahead and no more.
-_AHEAD = 2600
+_DOCUMENTS_PER_SEND = 1000  # The producer's queue is bounded.
 
 
 class Meter:
@@ -50,19 +50,13 @@ def throughput(data: Path, lines: list[bytes], work: Path, report: Report) -> No
         threading.Thread(target=send, args=[port, lines], daemon=True).start()
         rates["a socket"] = Meter(daemon, len(lines)).rate()
 
-    kafka = Kafka()
-    with Daemon(work / "kafka", kafka.url, *MEASURED_SETTINGS).ready() as daemon:
-        meter = Meter(daemon, len(lines))
-
-        def produce() -> None:
-            for first in range(0, len(lines), 100):
-                while first > meter.learned + _AHEAD:
-                    time.sleep(0.05)
-                kafka.send(lines[first : first + 100])
-
-        threading.Thread(target=produce, daemon=True).start()
-        rates["Kafka"] = meter.rate()
-        daemon.until(lambda: daemon.status() == len(lines))
+    with KafkaCluster() as cluster:
+        kafka = Kafka(cluster.address)
+        for first in range(0, len(lines), _DOCUMENTS_PER_SEND):
+            kafka.send(lines[first : first + _DOCUMENTS_PER_SEND])
+        with Daemon(work / "kafka", kafka.url, *MEASURED_SETTINGS) as daemon:
+            rates["Kafka"] = Meter(daemon, len(lines)).rate()
+            daemon.until(lambda: daemon.status() == len(lines))
     for name, rate in rates.items():
         report.row(f"from {name}, against files", f"{rate / files:.0%}", "80%", rate / files >= 0.8)
 

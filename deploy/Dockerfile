@@ -11,11 +11,14 @@ COPY kernels /source/kernels
 RUN pip install --no-cache-dir /source "ray[default]" \
     && useradd --create-home --uid 1000 driftvec \
     && install -d -o driftvec /data
+COPY deploy/restart_guard.py /usr/local/bin/
 
 USER 1000
 # The kernels are compiled for the processor that they first run on, and the install is read-only.
 ENV NUMBA_CACHE_DIR=/home/driftvec/.cache/numba
 WORKDIR /data
 VOLUME /data
+# The metrics, and the explorer with the HTTP API, as the manifests set them.
+EXPOSE 9464 8350
 ENTRYPOINT ["driftvec"]
 CMD ["--help"]

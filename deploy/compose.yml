@@ -1,9 +1,11 @@
-# docker compose -f deploy/compose.yml up. Produce to the topic `text` at 127.0.0.1:9092, and open Grafana at
-# http://127.0.0.1:3000. Every port is published on loopback only.
+# Set DRIFTVEC_HTTP_TOKEN, and run docker compose -f deploy/compose.yml up. Produce to the topic `text` at
+# 127.0.0.1:9092. The explorer is at http://127.0.0.1:8350, and Grafana at http://127.0.0.1:3000.
+# Every port is published on loopback only.
 name: driftvec
 services:
   driftvec:
     build: {context: .., dockerfile: deploy/Dockerfile}
+    entrypoint: [python, /usr/local/bin/restart_guard.py]
     command:
       - run
       - kafka://kafka:19092/text
@@ -11,8 +13,14 @@ services:
       - --slice=1d
       - --metrics-host=0.0.0.0
       - --metrics-port=9464
+      - --http-host=0.0.0.0
+      - --http-port=8350
+    environment:
+      DRIFTVEC_HTTP_TOKEN: ${DRIFTVEC_HTTP_TOKEN:?set it to a password for the explorer}
+    ports: ["127.0.0.1:8350:8350"]
     init: true
-    restart: on-failure
+    # on-failure would not bring it back after a reboot. The guard keeps it from looping on exit 2 or 70.
+    restart: unless-stopped
     stop_grace_period: 2m
     shm_size: 2gb # Ray's object store
     volumes: ["store:/data"]

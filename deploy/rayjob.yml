@@ -1,4 +1,7 @@
-# Needs the KubeRay operator. Set the image (built from deploy/Dockerfile) and the topic, then kubectl apply.
+# Needs the KubeRay operator, 1.5.1 or later. Set the image (built from deploy/Dockerfile) and the topic, and then:
+#   kubectl create secret generic driftvec --from-literal=http-token="$(openssl rand -hex 16)"
+#   kubectl apply -f deploy/rayjob.yml -f deploy/service.yml
+# From 1.7 on, also set RAYJOB_STATUS_CHECK_TIMEOUT_SECONDS on the operator: see docs/deployment.md.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
@@ -15,8 +18,10 @@ metadata:
 spec:
   entrypoint: >-
     driftvec run kafka://kafka:9092/text --store /data/store --slice 1d --address auto
-    --metrics-host 0.0.0.0 --metrics-port 9464
+    --metrics-host 0.0.0.0 --metrics-port 9464 --http-host 0.0.0.0 --http-port 8350
   # The driver runs on the head. If that is lost, KubeRay makes a new cluster and runs the command again.
+  # Only in this mode does it take a missing head pod for a failure at once.
+  submissionMode: SidecarMode
   backoffLimit: 1000
   shutdownAfterJobFinishes: true
   rayClusterSpec:
@@ -26,17 +31,24 @@ spec:
       rayStartParams: {disable-usage-stats: "true"}
       template:
         metadata:
+          labels: {app: driftvec}
           annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9464"}
         spec:
-          securityContext: {fsGroup: 1000}
+          restartPolicy: Never
+          securityContext: {fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}
           containers:
             - name: ray-head
               image: driftvec:0.1.0
+              env:
+                - name: DRIFTVEC_HTTP_TOKEN
+                  valueFrom:
+                    secretKeyRef: {name: driftvec, key: http-token}
               ports:
                 - {name: gcs-server, containerPort: 6379}
                 - {name: dashboard, containerPort: 8265}
                 - {name: client, containerPort: 10001}
                 - {name: driftvec, containerPort: 9464}
+                - {name: http, containerPort: 8350}
               resources:
                 limits: {cpu: "2", memory: 6Gi}
               volumeMounts:

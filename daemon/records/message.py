@@ -12,3 +12,4 @@ class Message(NamedTuple):
     arrival: float  # when the daemon received it
     is_oversized: bool
     content: bytes
+    epoch: int | None = None  # Kafka's leader epoch, by which a log that was cut back is recognised

@@ -124,8 +124,13 @@ ROWS = {
         Panel(
             "Recoveries",
             "none",
-            {"recoveries": "increase(driftvec_recoveries_total[])", "ready": "driftvec_ready"},
+            {
+                "recoveries": "increase(driftvec_recoveries_total[])",
+                "after a hang": "increase(driftvec_hangs_total[])",
+                "ready": "driftvec_ready",
+            },
         ),
+        Panel("Time without progress", "s", {"stalled": "driftvec_stalled_seconds"}),
         Panel(
             "Age",
             "s",

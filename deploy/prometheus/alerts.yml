@@ -1,9 +1,10 @@
-# docs/operations.md says what to do about each alert.
+# docs/deployment.md says what to do about each alert.
 groups:
   - name: driftvec
     rules:
       - alert: DriftvecDown
-        expr: up{job="driftvec"} == 0
+        # Where pods are discovered, the job has another name, and a pod that is gone has no `up` at all.
+        expr: up{job="driftvec"} == 0 or on () absent(driftvec_ready)
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -14,6 +15,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The actors do not start.
+      - alert: DriftvecNoProgress
+        # By then the daemon should have replaced the actors, unless its patience has been raised.
+        expr: driftvec_stalled_seconds > 60
+        labels: {severity: critical}
+        annotations:
+          summary: The actors make no progress, and have not been replaced.
+      - alert: DriftvecHung
+        expr: increase(driftvec_hangs_total[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Actors that made no progress were replaced.
       - alert: DriftvecRecovering
         expr: increase(driftvec_recoveries_total[30m]) >= 3
         labels: {severity: warning}
@@ -32,10 +44,19 @@ groups:
         annotations:
           summary: Text arrives faster than it is learned.
       - alert: DriftvecTextLost
-        expr: increase(driftvec_lost_total[30m]) > 0
+        # Text is mostly lost while the daemon is down, so the first scrape after that already counts it, and
+        # `increase` sees none. The count is the store's, and is compared with the last one seen, or with 0.
+        expr: >-
+          driftvec_lost_total > (last_over_time(driftvec_lost_total[7d] offset 30m) or 0 * driftvec_lost_total)
         labels: {severity: critical}
         annotations:
           summary: Kafka deleted messages before they were read.
+      - alert: DriftvecTextLate
+        expr: rate(driftvec_late_total[10m]) > 0.05 * rate(driftvec_documents_total[10m])
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: More than 1 document in 20 is learned after its slice has closed.
       - alert: DriftvecRejecting
         expr: sum without (reason) (rate(driftvec_rejected_total[10m])) > 0.05 * rate(driftvec_documents_total[10m])
         for: 10m

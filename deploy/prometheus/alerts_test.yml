@@ -5,6 +5,7 @@ tests:
   - interval: 1m
     input_series:
       - {series: 'up{job="driftvec"}', values: 1x60 0x60}
+      - {series: 'driftvec_ready{job="driftvec"}', values: 1x60 stale}
     alert_rule_test:
       - {alertname: DriftvecDown, eval_time: 59m, exp_alerts: []}
       - alertname: DriftvecDown
@@ -125,3 +126,79 @@ tests:
         exp_alerts:
           - exp_labels: {job: driftvec, severity: warning}
             exp_annotations: {summary: "A slice could not be searched for alerts."}
+  # A pod that was discovered disappears, and another takes its place.
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_ready{job="pods", instance="a"}', values: 1x60 stale}
+      - {series: 'driftvec_ready{job="pods", instance="b"}', values: _x90 1x30}
+    alert_rule_test:
+      - {alertname: DriftvecDown, eval_time: 59m, exp_alerts: []}
+      - {alertname: DriftvecDown, eval_time: 95m, exp_alerts: []}
+      - alertname: DriftvecDown
+        eval_time: 85m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The daemon does not answer."}
+  # The loss comes before the first scrape.
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_lost_total{job="driftvec"}', values: _x60 7x60}
+    alert_rule_test:
+      - {alertname: DriftvecTextLost, eval_time: 59m, exp_alerts: []}
+      - {alertname: DriftvecTextLost, eval_time: 95m, exp_alerts: []}
+      - alertname: DriftvecTextLost
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {job: driftvec, severity: critical}
+            exp_annotations: {summary: "Kafka deleted messages before they were read."}
+  # The loss comes during a long outage.
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_lost_total{job="driftvec"}', values: 5x10 _x50 7x60}
+    alert_rule_test:
+      - {alertname: DriftvecTextLost, eval_time: 59m, exp_alerts: []}
+      - {alertname: DriftvecTextLost, eval_time: 95m, exp_alerts: []}
+      - alertname: DriftvecTextLost
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {job: driftvec, severity: critical}
+            exp_annotations: {summary: "Kafka deleted messages before they were read."}
+  # An old loss is not announced again after an outage.
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_lost_total{job="driftvec"}', values: 5x10 _x50 5x60}
+    alert_rule_test:
+      - {alertname: DriftvecTextLost, eval_time: 65m, exp_alerts: []}
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_stalled_seconds{job="driftvec"}', values: 0x30 40 0x28 0+60x60}
+    alert_rule_test:
+      - {alertname: DriftvecNoProgress, eval_time: 31m, exp_alerts: []}
+      - {alertname: DriftvecNoProgress, eval_time: 59m, exp_alerts: []}
+      - alertname: DriftvecNoProgress
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {job: driftvec, severity: critical}
+            exp_annotations: {summary: "The actors make no progress, and have not been replaced."}
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_hangs_total{job="driftvec"}', values: 0x60 1x60}
+    alert_rule_test:
+      - {alertname: DriftvecHung, eval_time: 59m, exp_alerts: []}
+      - {alertname: DriftvecHung, eval_time: 95m, exp_alerts: []}
+      - alertname: DriftvecHung
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {job: driftvec, severity: warning}
+            exp_annotations: {summary: "Actors that made no progress were replaced."}
+  - interval: 1m
+    input_series:
+      - {series: 'driftvec_late_total{job="driftvec"}', values: 0+1x60 100+40x60}
+      - {series: 'driftvec_documents_total{job="driftvec"}', values: 0+100x120}
+    alert_rule_test:
+      - {alertname: DriftvecTextLate, eval_time: 59m, exp_alerts: []}
+      - alertname: DriftvecTextLate
+        eval_time: 85m
+        exp_alerts:
+          - exp_labels: {job: driftvec, severity: warning}
+            exp_annotations: {summary: "More than 1 document in 20 is learned after its slice has closed."}

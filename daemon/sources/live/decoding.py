@@ -18,6 +18,7 @@ from ...records.message import MAX_MESSAGE_BYTES, Message
 from ...records.parsing import Record, RecordParser, parse_json
 from ...records.rejects import RecordError
 from ...slices import SliceLength
+from .framing import unframed
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ class MessageDecoder:
         self._ambiguity: RecordError | None = None  # of the unit of all the dates
         self._has_seen_date = self._has_warned = False
         self._undated = 0
+        # Text in UTF-16 or UTF-32 may begin as Schema Registry's header does.
+        self._may_start_with_zero = b"\0" in "a".encode(options.encoding or "utf-8")
 
     def survey(self, messages: Iterable[Message]) -> list[Mapping[str, Any]]:
         """Settle the form of the dates from messages that wait to be read. Returns their records."""
@@ -123,10 +126,11 @@ class MessageDecoder:
         if message.is_oversized:
             raise RecordError("oversized", f"it is longer than {MAX_MESSAGE_BYTES:,} bytes")
         format, encoding = self._options.format, self._options.encoding or "utf-8"
-        if format == "msgpack" and message.content:
-            return _as_object(_parse_msgpack(message.content))
+        content = message.content if self._may_start_with_zero else unframed(message.content)
+        if format == "msgpack" and content:
+            return _as_object(_parse_msgpack(content))
         try:
-            line = message.content.decode(encoding, "surrogateescape").lstrip("\ufeff").strip()
+            line = content.decode(encoding, "surrogateescape").lstrip("\ufeff").strip()
         except UnicodeError:
             raise self.parser.texts.undecodable() from None
         is_bare_text = not line or format == "text" or (format == "auto" and line[0] != "{")

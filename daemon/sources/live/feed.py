@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ...records.message import Message
+from .position import Bookmark
 
 
 @dataclass
@@ -16,7 +17,8 @@ class Lane:
     label: str
     queue: deque[Message] = field(default_factory=deque)
     unfetched: int = 0  # what is known to exist beyond the queue: messages for Kafka, bytes for the journal
-    active_until: float = 0.0  # while a lane has been written to of late, slices wait for it
+    is_active: bool = False  # it has been written to of late, so slices wait for it
+    is_cut_off: bool = False  # it cannot be fetched, so it may hold anything, and slices wait for it
 
     @property
     def is_behind(self) -> bool:
@@ -32,8 +34,8 @@ class Feed(Protocol):
     fetched_until: float  # all that was sent before this time has been put in the queues
     has_ended: bool  # nothing will follow what is in the queues
 
-    def seek(self, offsets: dict[int, int]) -> None:
-        """Empty the queues and go to these offsets. A lane without one starts at its beginning."""
+    def seek(self, bookmark: Bookmark) -> None:
+        """Empty the queues and go to the bookmark. A lane without an offset starts at its beginning."""
 
     def poll(self, timeout: float) -> int:
         """Fill the queues. Returns how many messages turned out to be gone for good."""

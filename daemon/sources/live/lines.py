@@ -12,6 +12,7 @@ from ...records.message import MAX_MESSAGE_BYTES, Message
 from ...store.journal import Journal
 from ...store.journal_format import Line
 from .feed import Lane
+from .position import Bookmark
 
 JOURNAL = "journal"
 JOURNAL_LANE = 0  # the number of its only lane
@@ -63,9 +64,9 @@ class JournalFeed:
         self.has_ended = False
         self._has_all_input = False  # nothing more will be appended to the journal
 
-    def seek(self, offsets: dict[int, int]) -> None:
+    def seek(self, bookmark: Bookmark) -> None:
         self.lanes[JOURNAL_LANE].queue.clear()
-        self._journal.seek(offsets.get(JOURNAL_LANE, 0))
+        self._journal.seek(bookmark.offsets.get(JOURNAL_LANE, 0))
         self.lanes[JOURNAL_LANE].unfetched = self._journal.unread_bytes
         self.has_ended = False
 

@@ -1,11 +1,47 @@
 """What a checkpoint holds about a live source."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from ....actors.shared.origin import Origin
+from ...records.message import Message
 from ...slices import EARLIEST
+
+
+class TopicIdentity(msgspec.Struct, frozen=True):
+    """The ids that tell a Kafka topic from another of the same name. One that is not known is empty."""
+
+    cluster: str = ""
+    topic: str = ""
+
+    def differs_from(self, other: "TopicIdentity") -> bool:
+        pairs = ((self.cluster, other.cluster), (self.topic, other.topic))
+        return any(own and others and own != others for own, others in pairs)
+
+    def updated(self, other: "TopicIdentity") -> "TopicIdentity":
+        return TopicIdentity(other.cluster or self.cluster, other.topic or self.topic)
+
+
+@dataclass
+class Bookmark:
+    """How far a feed's lanes have been read. The source and its feed share one.
+
+    The source moves it past each message that it takes. Kafka's feed fills in the identity and the partitions
+    that it finds, and starts it afresh when the topic has been replaced.
+    """
+
+    offsets: dict[int, int] = field(default_factory=dict)  # for each lane, the one from which to read on
+    epochs: dict[int, int] = field(default_factory=dict)  # for each lane, that of its last message
+    identity: TopicIdentity = field(default_factory=TopicIdentity)
+
+    def move_past(self, lane: int, message: Message) -> None:
+        self.offsets[lane] = message.resume
+        if message.epoch is None:
+            self.epochs.pop(lane, None)
+        else:
+            self.epochs[lane] = message.epoch
 
 
 class WatermarkState(msgspec.Struct, frozen=True):
@@ -23,10 +59,16 @@ class LivePosition(msgspec.Struct, frozen=True):
     watermark: WatermarkState | None = None
     reached: int = EARLIEST  # the slice that the watermark is in
     last_fed: int | None = None  # the slice that last got text
+    # The rest of the bookmark. A store of format 1 has neither.
+    epochs: list[tuple[int, int]] = []
+    identity: TopicIdentity = TopicIdentity()
 
     @classmethod
     def from_stored(cls, position: Any) -> "LivePosition":
         return msgspec.convert(position or {}, cls)
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(dict(self.offsets), dict(self.epochs), self.identity)
 
     def stored(self) -> dict[str, Any]:
         return msgspec.to_builtins(self, builtin_types=[bytes])

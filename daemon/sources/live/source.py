@@ -15,9 +15,11 @@ from ...records.parsing import Record
 from ...records.rejects import RecordError, Reject, UnwantedError
 from ...slices import EARLIEST, SliceLength
 from ..protocol import Batch, Reading, parts
+from .clock import Clock
 from .decoding import MessageDecoder
 from .feed import Feed
 from .position import LivePosition, offsets_in
+from .strays import first_slice_after_strays
 from .waiting import Document, Waiting
 from .watermark import Watermark
 
@@ -42,6 +44,7 @@ class LiveSource:
         self.name = feed.name
         self._feed, self._length, self._scratch, self._tokenizer = feed, length, scratch, tokenizer
         self._decoder = MessageDecoder(options, length, feed.label)
+        self._clock = Clock(length, options.allow_future, feed.label)
         self._details = DetailReader(options)
         self._rejects: IO[bytes] | None = None
         self._is_stopping = self._has_checked_fields = False
@@ -50,14 +53,15 @@ class LiveSource:
 
     def seek(self, position: Any, open_slice: int | None) -> None:
         start = LivePosition.from_stored(position)
-        self._offsets = dict(start.offsets)
+        self._bookmark = start.bookmark()
         self._waiting = Waiting(start, self.name)
         self._watermark = Watermark(self._length, start.watermark)
         self._open_slice = EARLIEST if open_slice is None else open_slice
+        self._clock.check_open_slice(self._open_slice)
         self._reached_slice, self._last_fed_slice = start.reached, start.last_fed
         self._place = ""
         self._rejects = None
-        self._feed.seek(self._offsets)
+        self._feed.seek(self._bookmark)
 
     def next_batch(self, size: int) -> Batch | None:
         """Fill a batch until it is full, its slice ends, the time is up or the input ends."""
@@ -85,6 +89,7 @@ class LiveSource:
                 continue
             # 5. The input has ended. Unless the run was told to stop, the waiting documents are learned.
             if self._waiting.by_slice and not self._is_stopping:
+                self._waiting.bring_forward(self._clock.last_slice())
                 self._reached_slice = max(self._waiting.by_slice)
                 continue
             if not (batch.texts or batch.messages or batch.lost):
@@ -101,23 +106,31 @@ class LiveSource:
         if slices and (first := min(slices)) <= self._open_slice:
             self._add(batch, self._waiting.take(first), is_late=first < self._open_slice)
             return True
-        if self._waiting.bytes > MAX_WAITING_BYTES:
+        if self._waiting.bytes <= MAX_WAITING_BYTES:
+            return False
+        if self._open_slice == EARLIEST:
+            batch.slice = self._open_slice = self._first_slice()
+        else:
             # The document furthest ahead is the likeliest to have a wrong date.
             self._add(batch, self._waiting.take(max(slices)), is_late=True)
-            return True
-        return False
+        return True
 
     def _slice_to_open(self) -> int | None:
         """None while the open slice has to stay open."""
-        if self._reached_slice <= self._open_slice:
+        reached = min(self._reached_slice, self._clock.last_slice())
+        if reached <= self._open_slice:
             return None
         first_waiting = min(self._waiting.by_slice, default=None)
-        if first_waiting is not None and first_waiting <= self._reached_slice:
-            return first_waiting
+        if first_waiting is not None and first_waiting <= reached:
+            return self._first_slice() if self._last_fed_slice is None else first_waiting
         # With nothing waiting, go only one slice past the last text, so that a backlog can keep its dates.
         if self._last_fed_slice == self._open_slice:
             return self._length.after(self._open_slice)
         return None
+
+    def _first_slice(self) -> int:
+        """The one in which the stream's first text is learned."""
+        return min(first_slice_after_strays(self._waiting, time.time()), self._clock.last_slice())
 
     def _tick(self, batch: Batch) -> None:
         batch.is_partial = True
@@ -146,11 +159,13 @@ class LiveSource:
         return number if lanes[number].queue else None
 
     def _is_ahead_of_a_live_lane(self, number: int) -> bool:
-        """Whether this lane has left the open slice, while one that is still written to holds it open."""
-        slice_end = self._length.after(self._open_slice)
-        return self._watermark.of_lane(number) >= slice_end and any(
-            lane.active_until > time.time() and self._watermark.of_lane(other, is_behind=False) < slice_end
-            for other, lane in self._feed.lanes.items()
+        """Whether this lane has left the open slice, while one that is active or cut off holds it open."""
+        lanes, slice_end = self._feed.lanes, self._length.after(self._open_slice)
+        if self._watermark.of_lane(number) < slice_end:
+            return False
+        return self._watermark.of_cut_off_lanes(lanes) < slice_end or any(
+            lane.is_active and self._watermark.of_lane(other, is_behind=False) < slice_end
+            for other, lane in lanes.items()
             if not lane.is_behind
         )
 
@@ -162,7 +177,7 @@ class LiveSource:
             self._decoder.survey(lane.queue)
         for _ in range(min(len(lane.queue), _MESSAGES_PER_TURN)):
             message = lane.queue.popleft()
-            self._offsets[number] = message.resume
+            self._bookmark.move_past(number, message)
             self._place = f"{lane.label}, message {message.number}"
             batch.messages += 1
             for place, record in enumerate(self._decoder.records(message)):
@@ -189,8 +204,9 @@ class LiveSource:
 
     def _deal(self, document: Document, lane: int, message: Message, batch: Batch) -> None:
         batch.accepted += 1
-        self._watermark.note(lane, document.origin.time, message.arrival)
-        slice_ = self._length.start(document.origin.time)
+        when = self._clock.time_of(document.origin.time, message.arrival)
+        self._watermark.note(lane, when, message.arrival)
+        slice_ = self._length.start(when)
         if slice_ > self._open_slice:
             self._waiting.add(slice_, document)
         else:
@@ -206,11 +222,16 @@ class LiveSource:
     def _move_watermark(self, is_quiet: bool) -> None:
         """is_quiet: whether every message that has come has been read."""
         feed = self._feed
-        if self._is_stopping and is_quiet:
+        if not feed.lanes or (self._is_stopping and is_quiet):
             return
         reached = self._watermark.by_documents(feed.lanes, time.time(), is_quiet)
         if is_quiet and feed.is_reachable:
             reached = max(reached, self._watermark.by_clock(feed.fetched_until))
+        limit = self._watermark.of_cut_off_lanes(feed.lanes)
+        if self._open_slice == EARLIEST:
+            # Opening the first slice closes none, so that need not wait for a lane that is cut off.
+            limit = max(limit, min(self._waiting.by_slice, default=EARLIEST))
+        reached = min(reached, limit)
         # It may go back: a sender that was cut off returns with a backlog that the clock has passed.
         self._reached_slice = self._length.start(int(max(reached, EARLIEST)))
 
@@ -238,12 +259,14 @@ class LiveSource:
 
     def mark(self) -> tuple[Any, Iterable[Reject]]:
         position = LivePosition(
-            offsets=sorted(self._offsets.items()),
+            offsets=sorted(self._bookmark.offsets.items()),
             waiting=self._waiting.texts(),
             waiting_origins=self._waiting.origins(),
             watermark=self._watermark.state(),
             reached=self._reached_slice,
             last_fed=self._last_fed_slice,
+            epochs=sorted(self._bookmark.epochs.items()),
+            identity=self._bookmark.identity,
         )
         rejects, self._rejects = self._rejects, None
         return position.stored(), _read_back(rejects) if rejects else ()
@@ -254,7 +277,7 @@ class LiveSource:
     def place(self) -> str:
         if self._place:
             return self._place
-        offsets = ", ".join(f"{lane}:{offset}" for lane, offset in sorted(self._offsets.items()))
+        offsets = ", ".join(f"{lane}:{offset}" for lane, offset in sorted(self._bookmark.offsets.items()))
         return f"{self._feed.label}, offsets {offsets}" if offsets else f"{self._feed.label}, the start"
 
     def stop(self) -> None:

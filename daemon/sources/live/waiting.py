@@ -48,6 +48,12 @@ class Waiting:
         self.bytes -= _bytes_of(document)
         return document
 
+    def bring_forward(self, last_slice: int) -> None:
+        """The documents of any later slice are to wait only for this one."""
+        for slice_ in sorted(self.by_slice):
+            if slice_ > last_slice:
+                self.by_slice.setdefault(last_slice, deque()).extend(self.by_slice.pop(slice_))
+
 
 def _bytes_of(document: Document) -> int:
     size = len(document.text) + _OVERHEAD_BYTES

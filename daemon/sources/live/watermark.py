@@ -12,15 +12,15 @@ from statistics import median_low
 from typing import Any
 
 from ...slices import SliceLength
+from .clock import CURRENT_SECONDS
 from .feed import Lane
 from .position import WatermarkState
 
 # A quiet stream needs fewer votes, because no more may come for the documents that wait.
 _BUSY_VOTES, _QUIET_VOTES = 101, 9
-# A stream's very first documents get this long to be joined by others.
-_FIRST_VOTE_SECONDS = 1.0
-# Documents are current if they come within a minute of their date, or on the same day and in the same slice.
-_CURRENT_SECONDS, _DAY = 60, 86400
+# A stream's very first documents get this long to be joined by others, and longer if one may be a stray.
+_FIRST_VOTE_SECONDS, _STRAY_PATIENCE = 1.0, 5
+_DAY = 86400
 _CLOCK_GRACE_SECONDS = 1.0
 
 
@@ -66,9 +66,18 @@ class Watermark:
         active = (
             self.of_lane(number, lane.is_behind)
             for number, lane in lanes.items()
-            if lane.is_behind or lane.active_until > now
+            if lane.is_behind or lane.is_active
         )
         return min([self.time(votes), *active])
+
+    def of_cut_off_lanes(self, lanes: Mapping[int, Lane]) -> float:
+        """The least time that a lane had reached when it was cut off. One without votes holds all back."""
+        times = (
+            self.of_lane(number, is_behind=False) if self._by_lane[number] else -math.inf
+            for number, lane in lanes.items()
+            if lane.is_cut_off
+        )
+        return min(times, default=math.inf)
 
     def by_clock(self, read_until: float) -> float:
         """The time reached by a stream of which all that was sent before `read_until` has been read.
@@ -81,7 +90,7 @@ class Watermark:
         if 2 * sum(self._is_current(*document) for document in last) <= len(last):
             return -math.inf
         delay = median_low(arrival - time for time, arrival in last)
-        return read_until - min(max(delay, 0), _CURRENT_SECONDS) - _CLOCK_GRACE_SECONDS
+        return read_until - min(max(delay, 0), CURRENT_SECONDS) - _CLOCK_GRACE_SECONDS
 
     def time(self, votes: int = _QUIET_VOTES) -> float:
         """The date of the last documents."""
@@ -91,9 +100,13 @@ class Watermark:
         if not self._recent:
             return False
         _, first_arrival = self._recent[0]
-        return now - first_arrival >= _FIRST_VOTE_SECONDS
+        earliest = min(self._recent)
+        slices = [self._length.start(time) for time, _ in self._recent]
+        may_be_stray = slices.count(min(slices)) == 1 and not self._is_current(*earliest)
+        return now - first_arrival >= _FIRST_VOTE_SECONDS * (_STRAY_PATIENCE if may_be_stray else 1)
 
     def _is_current(self, time: int, arrival: float) -> bool:
-        return arrival - time <= _CURRENT_SECONDS or (
+        """Whether a document came soon after its date, or within a day and in the same slice."""
+        return arrival - time <= CURRENT_SECONDS or (
             arrival - time <= _DAY and self._length.start(time) == self._length.start(int(arrival))
         )

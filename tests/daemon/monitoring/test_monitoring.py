@@ -137,7 +137,7 @@ def test_every_alert_fires_in_its_test_and_has_advice():
     subprocess.run(["promtool", "test", "rules", folder / "alerts_test.yml"], check=True)
     for name in re.findall(r"alert: (\w+)", ALERTS):
         assert name in (folder / "alerts_test.yml").read_text()
-        assert name in (ROOT / "docs/operations.md").read_text()
+        assert name in (ROOT / "docs/deployment.md").read_text()
 
 
 def test_the_dashboard_is_what_its_script_writes():

@@ -1,4 +1,4 @@
-"""The Kafka feed against brokers that speak the real protocol, without learning."""
+"""The Kafka feed against librdkafka's mock cluster, without learning. `test_broker.py` has the real one."""
 
 import contextlib
 import json
@@ -6,19 +6,27 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import Future
 
 import pytest
-from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka import OFFSET_INVALID, Consumer, TopicPartition
+from confluent_kafka.admin import ListOffsetsResultInfo
 
 from driftvec.daemon import DriftvecError
 from driftvec.daemon.config.options import Options
 from driftvec.daemon.slices import SliceLength
+from driftvec.daemon.sources.live import watermark
 from driftvec.daemon.sources.live.kafka.feed import KafkaFeed
-from driftvec.daemon.sources.live.kafka.survey import Surveyor
+from driftvec.daemon.sources.live.kafka.survey import _offsets
 from driftvec.daemon.sources.live.source import LiveSource
 from harness import Kafka, wait_for
 
 YEAR = SliceLength.parse("1y")
+
+
+@pytest.fixture(autouse=True)
+def short_wait_for_first_votes(monkeypatch):
+    monkeypatch.setattr(watermark, "_FIRST_VOTE_SECONDS", 0.1)
 
 
 def records(*years):
@@ -144,13 +152,53 @@ def test_a_mistake_is_named_without_the_secret(url, option, message):
     assert "hunter2" not in str(error.value)
 
 
-def test_since_seeks_where_the_broker_can_and_filters_the_rest(tmp_path, monkeypatch):
+def test_since_filters_where_the_broker_cannot_search_by_time(tmp_path):
     kafka = Kafka()
     kafka.send(records(2000, 2000, 2000, 2001, 2001), 0)
     with consuming(kafka.url, tmp_path, since="2001") as source:
         texts, batches = read(source, 2)
     assert (texts[0][1], sum(batch.skipped for batch in batches)) == ("2001", 3)
-    # The mock brokers cannot search by time, so here the test answers in their place.
-    monkeypatch.setattr(Surveyor, "_start", lambda self, number, end: min(2, end))
-    with consuming(kafka.url, tmp_path, since="2001") as source:
-        assert sum(batch.skipped for batch in read(source, 2)[1]) == 1
+
+
+def test_the_offset_that_librdkafka_gives_for_a_leader_that_timed_out_is_no_answer():
+    futures = {0: Future(), 1: Future()}
+    futures[0].set_result(ListOffsetsResultInfo(600, -1, -1))
+    futures[1].set_result(ListOffsetsResultInfo(OFFSET_INVALID, -1, -1))
+    assert _offsets(futures) == {0: 600}
+
+
+def test_json_with_schema_registrys_header_is_read_and_avro_and_protobuf_are_named(tmp_path):
+    kafka, header = Kafka(), b"\0\0\0\x01\xc8"
+    avro, protobuf = b"\xa0\x1f\x0ahello", b"\0\x08\xd0\x0f\x12\x05hello"
+    kafka.send(
+        [header + avro, header + protobuf, b"\xc3\x01" + bytes(8) + avro, header + records(2000)[0]], 0
+    )
+    with consuming(kafka.url, tmp_path) as source:
+        assert read(source, 1)[0] == [("2000", "2000")]
+        assert [reject.reason.partition(", which")[0] for reject in source.mark()[1]] == [
+            "it is Avro or Protobuf (Schema Registry's schema 456)",
+            "it is Avro or Protobuf (Schema Registry's schema 456)",
+            "it is Avro",
+        ]
+
+
+def test_text_in_utf_16_is_not_taken_for_that_header(tmp_path):
+    kafka = Kafka()
+    kafka.send([records(2000)[0].decode().encode("utf-16-be")])
+    with consuming(kafka.url, tmp_path, encoding="utf-16-be") as source:
+        assert read(source, 1)[0] == [("2000", "2000")]
+
+
+def test_a_position_from_another_cluster_is_refused(tmp_path):
+    kafka = Kafka()
+    kafka.send(records(2000), 0)
+    with consuming(kafka.url, tmp_path) as source:
+        read(source, 1)
+        position, _ = source.mark()
+    other = Kafka(topic=kafka.topic)
+    other.send(records(2001, 2001, 2001), 0)
+    with (
+        consuming(other.url, tmp_path, position) as source,
+        pytest.raises(DriftvecError, match="another cluster"),
+    ):
+        read(source, 1)

@@ -1,7 +1,6 @@
 """The rules of time on a live stream, with a feed whose lanes and clock the test sets."""
 
 import json
-import math
 import time
 from datetime import UTC, datetime
 
@@ -17,7 +16,7 @@ from driftvec.daemon.slices import SliceLength
 from driftvec.daemon.sources.live import source as live_source
 from driftvec.daemon.sources.live.feed import Lane
 
-YEAR = SliceLength.parse("1y")
+YEAR, HOUR = SliceLength.parse("1y"), SliceLength.parse("1h")
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -31,16 +30,16 @@ class Stream:
     name = label = "stream"
 
     def __init__(self, scratch, length=YEAR, **options):
-        self.lanes, self.sent = {}, {}
+        self.lanes, self.sent, self.scratch = {}, {}, scratch
         self.is_reachable, self.has_ended, self.fetched_until = True, False, time.time()
         self.length, self.open, self.learned, self.late = length, None, [], 0
         self.source = live_source.LiveSource(self, Options(**options), length, scratch)
         self.source.seek(None, None)
 
-    def seek(self, offsets):
+    def seek(self, bookmark):
         for number, lane in self.lanes.items():
             lane.queue.clear()
-            lane.queue.extend(self.sent[number][offsets.get(number, 0) :])
+            lane.queue.extend(self.sent[number][bookmark.offsets.get(number, 0) :])
 
     def poll(self, timeout):
         return 0
@@ -49,13 +48,23 @@ class Stream:
         return f"{lane}:{message.number}"
 
     def put(self, content, lane=0, at=None):
-        sent, at = self.sent.setdefault(lane, []), at or time.time() - 2
+        sent, at = self.sent.setdefault(lane, []), at or time.time() - 6
         sent.append(Message(len(sent), len(sent) + 1, at, at, False, content))
         self.lanes.setdefault(lane, Lane(f"lane {lane}")).queue.append(sent[-1])
 
     def years(self, *years, lane=0):
         for year in years:
             self.put(json.dumps({"time": year, "text": f"{year}"}).encode(), lane)
+
+    def post(self, *offsets):
+        """Documents that are dated so many seconds from now."""
+        for offset in offsets:
+            self.put(json.dumps({"time": int(time.time()) + offset, "text": str(offset)}).encode())
+
+    def restart(self, **options):
+        position = msgpack.unpackb(msgpack.packb(self.source.mark()[0]))
+        self.source = live_source.LiveSource(self, Options(**options), self.length, self.scratch)
+        self.source.seek(position, self.open)
 
     def step(self, size=1000):
         if batch := self.source.next_batch(size):
@@ -105,10 +114,10 @@ def test_partitions_are_merged_by_time(stream):
 
 def test_a_fast_partition_closes_nothing_until_the_slow_one_is_idle(stream):
     stream.years(*[2000] * 200, lane=0)
-    stream.lanes[0].active_until = math.inf
+    stream.lanes[0].is_active = True
     stream.years(*[2000] * 200, *[2001] * 500, lane=1)
     assert stream.read() == "2000"
-    stream.lanes[0].active_until = 0
+    stream.lanes[0].is_active = False
     assert stream.read() == "2001"
 
 
@@ -121,6 +130,127 @@ def test_the_clock_closes_a_slice_only_when_the_source_is_reachable(tmp_path):
     assert first == datetime.fromtimestamp(then, UTC).isoformat()[:16]
     stream.is_reachable = True
     assert stream.read() > first
+
+
+def test_a_lane_that_is_cut_off_holds_back_every_slice_but_the_first(stream):
+    stream.lanes[1] = Lane("lane 1", is_cut_off=True)
+    stream.years(*[2000] * 200, *[2001] * 200)
+    assert (stream.read(), len(stream.learned)) == ("2000", 200)
+    del stream.lanes[1]
+    lanes, stream.lanes = stream.lanes, {}  # After a restart, the partitions are not known at once.
+    stream.restart()
+    assert stream.read() == "2000"
+    stream.lanes = lanes
+    stream.years(*[2000] * 200, *[2001] * 200, lane=1)
+    assert (stream.read(), len(stream.learned), stream.late) == ("2001", 800, 0)
+
+
+@pytest.fixture
+def hourly(tmp_path, monkeypatch):
+    """A stream of hourly slices, with the clock stopped at 12:30 on 1 January 2020."""
+    monkeypatch.setattr(time, "time", lambda: 1_577_881_800.0)
+    return Stream(tmp_path, HOUR)
+
+
+def advance(stream, monkeypatch, seconds):
+    stream.fetched_until = now = time.time() + seconds
+    monkeypatch.setattr(time, "time", lambda: now)
+
+
+@pytest.mark.parametrize("posts_before", [0, 3, 200])
+@pytest.mark.parametrize("fast_posts", [1, 5, 200])
+def test_posts_from_a_fast_clock_go_into_the_present_slice(hourly, caplog, posts_before, fast_posts):
+    hourly.post(*[0] * posts_before, *[6 * 3600] * fast_posts)
+    assert hourly.read() == "2020-01-01T12:00"
+    hourly.restart()
+    hourly.post(0, 0)
+    assert hourly.read() == "2020-01-01T12:00"
+    assert (len(hourly.learned), hourly.late) == (posts_before + fast_posts + 2, 0)
+    assert caplog.text.count("360 minutes ahead of the clock") == 1
+
+
+def test_allow_future_goes_by_the_dates_and_a_run_without_it_says_so(hourly, caplog):
+    hourly.restart(allow_future=True)
+    hourly.post(0, 0, *[6 * 3600] * 9)
+    assert hourly.read() == "2020-01-01T18:00"
+    hourly.restart()
+    assert "2020-01-01T18:00, is ahead of the clock" in caplog.text
+
+
+def test_posts_that_are_a_little_early_wait_for_the_clock(hourly, monkeypatch):
+    advance(hourly, monkeypatch, 1790)
+    hourly.post(0, 0, *[30] * 200)
+    assert (hourly.read(), len(hourly.learned)) == ("2020-01-01T12:00", 2)
+    advance(hourly, monkeypatch, 20)
+    assert (hourly.read(), len(hourly.learned), hourly.late) == ("2020-01-01T13:00", 202, 0)
+
+
+def test_the_end_of_the_input_opens_no_slice_ahead_of_the_clock(hourly, monkeypatch):
+    advance(hourly, monkeypatch, 1790)
+    hourly.post(30, 30)
+    hourly.has_ended = True
+    hourly.read()
+    assert hourly.learned == [("2020-01-01T12:00", "30")] * 2
+
+
+def test_a_position_whose_watermark_is_ahead_opens_no_slice_ahead(hourly):
+    hourly.post(0, 0)
+    hourly.read()
+    ahead = HOUR.start(int(time.time()) + 6 * 3600)
+    votes = {"recent": [(ahead, time.time())] * 9, "lanes": [(0, [ahead] * 9)]}
+    position = {"offsets": [(0, 2)], "waiting": [(ahead, [b"x"])], "watermark": votes, "reached": ahead}
+    hourly.source.seek(position | {"last_fed": hourly.open}, hourly.open)
+    assert hourly.read() == "2020-01-01T12:00"
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+@pytest.mark.parametrize(
+    "offsets",
+    [
+        [-3 * 86400, 0],
+        [0, -3600, 0, 0],
+        [0, -86400, -400 * 86400, 0, 0],
+        [-3 * 86400, *[0] * 300],
+        [*[0] * 50, -3 * 86400, *[0] * 300],
+    ],
+)
+def test_a_backdated_post_early_in_a_stream_gets_no_slice_of_its_own(hourly, offsets, has_ended):
+    hourly.post(*offsets)
+    hourly.has_ended = has_ended
+    hourly.read()
+    assert [name for name, _ in hourly.learned] == ["2020-01-01T12:00"] * len(offsets)
+    assert hourly.late == sum(offset < 0 for offset in offsets)
+
+
+def test_a_backdated_post_that_comes_first_waits_a_little_for_others(hourly, monkeypatch):
+    hourly.put(b'{"time": 2015, "text": "old"}', at=time.time())
+    advance(hourly, monkeypatch, 3)
+    hourly.read()
+    hourly.put(b"new", at=time.time())
+    advance(hourly, monkeypatch, 3)
+    hourly.read()
+    assert hourly.learned == [("2020-01-01T12:00", "old"), ("2020-01-01T12:00", "new")]
+
+
+def test_nor_does_a_backdated_post_in_a_backlog(stream):
+    stream.years(2000, 1970, *[2000] * 200, *[2001] * 200)
+    stream.read()
+    assert ({name for name, _ in stream.learned}, stream.late) == ({"2000", "2001"}, 1)
+
+
+@pytest.mark.parametrize("years", [range(1790, 2000), [1800, 1809, 1811, 1815, 1820, 1821], [1900, 2000]])
+def test_a_thin_stream_keeps_a_slice_for_each_document(stream, years):
+    stream.years(*years)
+    stream.has_ended = True
+    stream.read()
+    assert stream.learned == [(str(year), str(year)) for year in years]
+
+
+def test_documents_that_fill_the_room_before_any_slice_is_open_open_their_own(stream, monkeypatch):
+    monkeypatch.setattr(live_source, "MAX_WAITING_BYTES", 3000)
+    stream.years(*[2000] * 200)
+    stream.read()
+    assert (stream.learned, stream.late) == ([("2000", "2000")] * 200, 0)
 
 
 def test_the_room_for_waiting_documents_is_bounded(stream, monkeypatch):

@@ -1,0 +1,42 @@
+"""Keeping a live stream's slices from running ahead of the clock, unless --allow-future lets them."""
+
+import logging
+import time
+
+from ...slices import LATEST, SliceLength
+
+log = logging.getLogger(__name__)
+
+# A document is current if it arrives within this long of its date, either way.
+CURRENT_SECONDS = 60
+
+
+class Clock:
+    def __init__(self, length: SliceLength, allows_future: bool, label: str) -> None:
+        self._length, self._allows_future, self._label = length, allows_future, label
+        self._has_warned = False
+
+    def last_slice(self) -> int:
+        """The latest slice that may be open now."""
+        return self._length.start(LATEST if self._allows_future else int(time.time()))
+
+    def time_of(self, date: int, arrival: float) -> int:
+        """The time that decides a document's slice. It cannot have been written after it arrived."""
+        if date <= arrival + CURRENT_SECONDS or self._allows_future:
+            return date
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "%s: a document is dated %.0f minutes ahead of the clock. Such documents go into the slice "
+                "in which they arrive; --allow-future goes by their dates",
+                *(self._label, (date - arrival) / 60),
+            )
+        return int(arrival)
+
+    def check_open_slice(self, open_slice: int) -> None:
+        """Files, or a run with --allow-future, may have left a store ahead. A closed slice stays closed."""
+        if open_slice > self.last_slice():
+            log.warning(
+                "The open slice, %s, is ahead of the clock. Until it comes, text is learned in it as late",
+                self._length.name(open_slice),
+            )
