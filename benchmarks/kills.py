@@ -1,6 +1,9 @@
-"""Random kills, a failure at each step of a write, and the loss of a node.
+"""Random kills and hangs, a broker's restarts, the loss of a node, and a failure at each step of a write.
 
-Usage: python benchmarks/kills.py DATA [files] [tcp] [kafka] [node] [steps]
+Usage: python benchmarks/kills.py DATA [PART[=FAULTS]]...
+
+The parts are files, tcp, kafka, cut, hang, node and steps. At their default counts, the first five make 300
+faults. `kafka` needs Apache Kafka's broker (see `brokers.py`), and `cut` needs `unshare` and `ip`.
 """
 
 import contextlib
@@ -8,100 +11,93 @@ import errno
 import itertools
 import json
 import os
-import random
 import shutil
 import sys
 import tempfile
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
 from unittest import mock
 
-from measuring import MEASURED_SETTINGS, Report, measure, nyt_lines, snapshot_digests
+from faults import BROKER_RESTART, LEARNING, READING, SHORT_PATIENCE, SMALL_MODEL, Fault, Harasser, deal
+from measuring import Report, measure, nyt_lines, snapshot_digests
 
+from brokers import KafkaCluster
 from driftvec.daemon import Timeline, learn
 from driftvec.daemon.errors import TransientError
 from driftvec.daemon.runtime.embedded import embedded_ray
-from harness import DRIFTVEC, Cluster, Daemon, Kafka, free_port, kill_all, send
+from harness import DRIFTVEC, Cluster, Daemon, Kafka, free_port, send
 
-VICTIMS = (
-    "driver",
-    "raylet",
-    "ray::Ingest",
-    "ray::Graph",
-    "ray::Sampler",
-    "ray::Learner",
-    "ray::Shard",
-    "ray::Concordance",
-)
-FLAGS = ["--passes=2", "--checkpoint-seconds=1"]
-LIVE_FLAGS = [*FLAGS, "--min-count=1", "--slice=1d", "--round-tokens=20000", "--partition-idle-seconds=1"]
+FAULTS = {"files": 100, "tcp": 100, "kafka": 97, "cut": 2, "hang": 1, "node": 1, "steps": 0}
+FLAGS = [*SMALL_MODEL, "--max-vocab=10000"]
+LIVE_FLAGS = [*SMALL_MODEL, "--min-count=1", "--slice=1d", "--partition-idle-seconds=1"]
+HANG_TARGET = 120  # seconds
 
 
-class Killer:
-    def __init__(self) -> None:
-        self.kills: Counter[str] = Counter()
-        self.recovery_seconds: list[float] = []
-
-    def harass(self, store: Path, arguments: list[Any], until_kills: int) -> bool:
-        """Start the daemon, and again whenever it dies. True if it ended by itself."""
-        while self.kills.total() < until_kills:
-            with Daemon(store, *arguments) as daemon:
-                with contextlib.suppress(ChildProcessError):
-                    daemon.ready()
-                    while self.kills.total() < until_kills and self._kill_one(daemon):
-                        pass
-                    continue
-                if daemon.process.returncode:
-                    raise ChildProcessError(daemon.log)
-                return True
-        return False
-
-    def _kill_one(self, daemon: Daemon) -> bool:
-        """False if the daemon has to be started again."""
-        time.sleep(random.uniform(0, 3))
-        victim, recoveries = random.choice(VICTIMS), daemon.until(daemon.metrics)["recoveries_total"]
-        processes = daemon.until(lambda: daemon.family()[:1] if victim == "driver" else daemon.named(victim))
-        kill_all([random.choice(processes)])
-        started = time.monotonic()
-        self.kills[victim] += 1
-        if not victim.startswith("ray::"):
-            daemon.process.wait(60)
-            return False
-        daemon.until(lambda: daemon.metrics().get("recoveries_total", 0) > recoveries)
-        learned = daemon.until(daemon.metrics)["documents_total"]
-        daemon.until(lambda: daemon.metrics().get("documents_total", 0) > learned)
-        self.recovery_seconds.append(time.monotonic() - started)
-        return True
+def is_as_calm(store: Path) -> bool:
+    """Whether it has the bytes of the run without faults, whose store is beside it."""
+    return snapshot_digests(store) == snapshot_digests(store.with_name("calm"))
 
 
-def kill_over_files(killer: Killer, files: list[Path], work: Path, kills: int, report: Report) -> None:
-    expected, same = snapshot_digests(work / "calm"), []
-    while killer.kills.total() < kills:
+def finish(files: list[Path], store: Path) -> None:
+    measure([*DRIFTVEC, "run", *files, "--store", store, "--no-progress", *FLAGS])
+
+
+def harass_over_files(harasser: Harasser, files: list[Path], work: Path, count: int, report: Report) -> None:
+    faults, same = deal(count), []
+    while faults:
         store = work / f"files{len(same)}"
-        if not killer.harass(store, [*files, *FLAGS], kills):
-            measure([*DRIFTVEC, "run", *files, "--store", store, "--no-progress"])
-        same.append(snapshot_digests(store) == expected)
+        if not harasser.harass(store, [*files, *FLAGS], faults):
+            finish(files, store)
+        same.append(is_as_calm(store))
         shutil.rmtree(store)
-    report.row(
-        f"{kills} kills over files", f"the same bytes in {sum(same)} of {len(same)} runs", "in all", all(same)
-    )
+    shown = f"the same bytes in {sum(same)} of {len(same)} runs"
+    report.row(f"{count} faults over files", shown, "in all", all(same))
 
 
-def kill_over_stream(
-    killer: Killer,
-    source: str,
+def hang_at_the_default(files: list[Path], work: Path, count: int, report: Report) -> None:
+    harasser, same = Harasser(), []
+    for number in range(count):
+        store, fault = work / f"hang{number}", Fault("stopped", (LEARNING, READING)[number % 2])
+        harasser.harass(store, [*files, *FLAGS], [fault], is_patient=True)
+        finish(files, store)
+        same.append(is_as_calm(store))
+    report_outages("an actor that hangs", harasser.recovery_seconds["stopped"], same, report)
+
+
+def cut_a_node_off(files: list[Path], work: Path, count: int, report: Report) -> None:
+    script = Path(__file__).with_name("cut_off.py")
+    output = measure(["unshare", "-rn", sys.executable, script, work, str(count), *files, *FLAGS]).output
+    same = [is_as_calm(work / f"cut{number}") for number in range(count)]
+    report_outages("a node cut off", list(map(float, output.split())), same, report)
+
+
+def report_outages(name: str, seconds: list[float], same: list[bool], report: Report) -> None:
+    times = ", ".join(f"{own:.0f} s" for own in seconds)
+    shown = f"learning again after {times}; the same bytes in {sum(same)} of {len(same)} runs"
+    is_met = all(same) and max(seconds) <= HANG_TARGET
+    report.row(f"{name}, at the default patience", shown, f"{HANG_TARGET} s; in all", is_met)
+
+
+def harass_over_stream(
+    harasser: Harasser,
+    arguments: list[str],
     deliver: Callable[[list[bytes]], int],
     texts: list[str],
     store: Path,
-    kills: int,
+    faults: list[Fault],
     report: Report,
 ) -> None:
-    """Each document has a word of its own, whose count says how often it was learned."""
+    """Each document has a word of its own, whose count says how often it was learned.
+
+    arguments: the source, and its flags. deliver: sends lines, and returns how many were acknowledged.
+    """
+    row = f"{len(faults)} faults over {arguments[0].partition(':')[0]}"
     acknowledged: list[int] = []
     is_done = threading.Event()
 
@@ -110,15 +106,17 @@ def kill_over_stream(
             numbers = range(first, first + 10)
             records = [{"time": 1e9 + n * 100, "text": f"id{n}x {texts[n % len(texts)]}"} for n in numbers]
             acknowledged.extend(numbers[: deliver([json.dumps(record).encode() for record in records])])
-            if is_done.wait(0.1):
+            if is_done.wait(0.2):
                 return
 
-    feeder = threading.Thread(target=feed, daemon=True)
-    feeder.start()
-    killer.harass(store, [source, *LIVE_FLAGS], killer.kills.total() + kills)
-    is_done.set()
-    feeder.join()
-    with Daemon(store, source, *LIVE_FLAGS).ready() as daemon:
+    with ThreadPoolExecutor(1) as thread:
+        feeding = thread.submit(feed)
+        try:
+            harasser.harass(store, [*arguments, *LIVE_FLAGS], faults)
+        finally:
+            is_done.set()
+        feeding.result()
+    with Daemon(store, *arguments, *LIVE_FLAGS).ready() as daemon:
         # A much later day closes the last one, so that no document is left waiting.
         deliver([json.dumps({"time": 1.5e9, "text": "end"}).encode()] * 1000)
         daemon.until(lambda: daemon.status("open_slice") == "2017-07-14")
@@ -130,7 +128,12 @@ def kill_over_stream(
     lost = sum(times[f"id{number}x"] == 0 for number in acknowledged)
     twice = sum(times[f"id{number}x"] > 1 for number in range(max(acknowledged) + 1000))
     shown = f"of {len(acknowledged):,} acknowledged documents, {lost} lost and {twice} learned twice"
-    report.row(f"{kills} kills over {source.partition(':')[0]}", shown, "none", lost == twice == 0)
+    report.row(row, shown, "none", lost == twice == 0)
+
+
+def produce(kafka: Kafka, lines: list[bytes]) -> int:
+    kafka.send(lines)
+    return len(lines)
 
 
 def fail_each_step(files: list[Path], work: Path, report: Report) -> None:
@@ -145,7 +148,7 @@ def fail_each_step(files: list[Path], work: Path, report: Report) -> None:
 
         return step
 
-    with embedded_ray(5, 1 << 30):
+    with embedded_ray(2, 1 << 30):
         learn(files[0], work / "start", **settings)
         learn(files, shutil.copytree(work / "start", work / "end"), **settings)
         while True:
@@ -164,43 +167,62 @@ def fail_each_step(files: list[Path], work: Path, report: Report) -> None:
 def lose_a_node(files: list[Path], work: Path, report: Report) -> None:
     with Cluster() as cluster:
         node = cluster.add_node()
-        arguments = [*files, *MEASURED_SETTINGS, *FLAGS, "--address", cluster.address]
+        arguments = [*files, *FLAGS, "--address", cluster.address]
         with Daemon(work / "nodes", *arguments, environment=cluster.environment) as daemon:
             documents, learners = daemon.until(daemon.status), len(node.named("ray::Learner"))
             node.kill()
             daemon.process.wait()
-    is_same = snapshot_digests(work / "nodes") == snapshot_digests(work / "calm")
+    is_same = is_as_calm(work / "nodes")
     shown = (
         f"{'the same' if is_same else 'other'} bytes; it had {learners} learners, {documents:,} documents in"
     )
     report.row("two nodes, the worker killed", shown, "the same bytes", is_same and learners > 0)
 
 
+def report_faults(harasser: Harasser, report: Report) -> None:
+    counts = ", ".join(f"{fault} {count}" for fault, count in harasser.faults.most_common())
+    report.row(f"those {harasser.faults.total()} faults over files and streams", counts)
+    codes = ", ".join(f"{count} with {code}" for code, count in harasser.exit_codes.most_common())
+    report.row("exits after a fault of the raylet or the head", codes)
+    for action, name, target in (
+        ("killed", "from an actor's death to the next commit", 15),
+        ("stopped", f"the same from its hang, with the patience shortened to {SHORT_PATIENCE} s", 20),
+    ):
+        if seconds := harasser.recovery_seconds[action]:
+            shown = f"{median(seconds):.1f} s, at most {max(seconds):.1f} s"
+            report.row(name, shown, f"{target} s", max(seconds) <= target)
+
+
 def main(data: Path, parts: list[str]) -> int:
-    report, killer, files = Report(), Killer(), sorted((data / "nyt").iterdir())[:12]
+    report, harasser, files = Report(), Harasser(), sorted((data / "nyt").iterdir())[:4]
     texts = [" ".join(json.loads(line)["text"].split()[:20]) for line in nyt_lines(data)[:2000]]
-    kafka, port = Kafka(), free_port()
-    streams = {
-        "tcp": (f"tcp://127.0.0.1:{port}", lambda lines: send(port, lines)),
-        "kafka": (kafka.url, lambda lines: kafka.send(lines) or len(lines)),
-    }
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        measure([*DRIFTVEC, "run", *files, "--store", work / "calm", "--no-progress", *FLAGS])
-        for part in parts or ("files", *streams, "node", "steps"):
+        finish(files, work / "calm")
+        for part, _, given in (own.partition("=") for own in parts or FAULTS):
+            count = int(given or FAULTS[part])
             if part == "files":
-                kill_over_files(killer, files, work, 34, report)
-            elif part in streams:
-                kill_over_stream(killer, *streams[part], texts, work / part, 33, report)
+                harass_over_files(harasser, files, work, count, report)
+            elif part == "tcp":
+                # With hierarchical softmax, so that the tree actor has its share of faults.
+                port = free_port()
+                arguments, deliver = [f"tcp://127.0.0.1:{port}", "--objective=hs"], partial(send, port)
+                harass_over_stream(harasser, arguments, deliver, texts, work / part, deal(count), report)
+            elif part == "kafka":
+                with KafkaCluster() as brokers:
+                    kafka, harasser.restart_broker = Kafka(brokers.address), brokers.restart
+                    deliver, faults = partial(produce, kafka), deal(count, {BROKER_RESTART: 4})
+                    harass_over_stream(harasser, [kafka.url], deliver, texts, work / part, faults, report)
+            elif part == "cut":
+                cut_a_node_off(files, work, count, report)
+            elif part == "hang":
+                hang_at_the_default(files, work, count, report)
             elif part == "node":
                 lose_a_node(files, work, report)
             else:
                 fail_each_step(files[:2], work, report)
-    if seconds := killer.recovery_seconds:
-        victims = (f"{name.removeprefix('ray::').lower()} {n}" for name, n in killer.kills.items())
-        report.row("the victims", ", ".join(victims))
-        shown = f"{median(seconds):.1f} s, at most {max(seconds):.1f} s"
-        report.row("from an actor's death to learning again", shown, "15 s", max(seconds) <= 15)
+    if harasser.faults:
+        report_faults(harasser, report)
     return report.missed
 
 

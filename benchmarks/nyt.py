@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from measuring import MEASURED_SETTINGS, PEERS, Report, measure, nyt_years, snapshot_digests
+from measuring import MEASURED_SETTINGS, PEERS, Report, measure, nyt_lines, nyt_years, snapshot_digests
 
 from driftvec.daemon import Timeline
 from harness import DRIFTVEC, family, kill_all
@@ -34,7 +34,7 @@ def speed(data: Path, work: Path, report: Report) -> float:
     peers = {name: measure([*PEERS, name, work / "corpus.txt"]).seconds for name in ("gensim", "fasttext")}
     report.row("gensim and fastText, with 2 workers", "{gensim:.1f} s and {fasttext:.1f} s".format(**peers))
     theirs = min(peers.values())
-    for name, flags, target in (("with `--no-graph`", ["--no-graph"], 3), ("with the graph", [], 2.5)):
+    for name, flags, target in (("with `--no-graph`", ["--no-graph"], 6), ("with the graph", [], 6)):
         times = [
             measure(
                 run_command(data, work / str(seed), f"--seed={seed}", "--overwrite", *flags), **cache
@@ -55,9 +55,18 @@ def speed(data: Path, work: Path, report: Report) -> float:
     report.row(
         "the default four passes, against their one",
         f"{theirs / usual:.2f}x: {usual:.1f} s",
-        "1x",
-        usual <= theirs,
+        "2.8x",
+        theirs / usual >= 2.8,
     )
+    peak = measure(run_command(data, work / "memory"), watch_memory=True, **cache).peak_bytes
+    report.row(
+        "peak memory of one pass, all processes (PSS)", f"{peak / 1e9:.2f} GB", "1.5 GB", peak <= 1.5e9
+    )
+
+    (work / "tiny.jsonl").write_bytes(b"\n".join(nyt_lines(data)[:20]))
+    tiny = [*DRIFTVEC, "run", work / "tiny.jsonl", "--store", work / "tiny", "--overwrite", "--no-progress"]
+    seconds = median(measure(tiny, **cache).seconds for _ in range(5))
+    report.row("a run on 20 articles, from start to exit", f"{seconds:.1f} s")
 
     asking = median(measure([*DRIFTVEC, "similar", "apple", "--store", work / "0"]).seconds for _ in range(5))
     report.row("`driftvec similar`, from the shell", f"{asking:.2f} s", "1 s", asking <= 1)

@@ -50,7 +50,7 @@ def text(data: Path, work: Path, report: Report) -> None:
     report.row("ten times the text: peak memory (PSS)", shown, "1.2x", growth <= 1.2)
     theirs = measure([*PEERS, "gensim", work / "corpus.txt"]).seconds
     shown = f"{theirs / ours.seconds:.2f}x: {ours.seconds:.0f} against {theirs:.0f} s"
-    report.row("ten times the text: speed against gensim", shown, "3.5x", theirs / ours.seconds >= 3.5)
+    report.row("ten times the text: speed against gensim", shown, "9x", theirs / ours.seconds >= 9)
 
 
 def rounds(data: Path, work: Path, report: Report) -> None:
@@ -58,7 +58,7 @@ def rounds(data: Path, work: Path, report: Report) -> None:
     measure([*times.command, "run", corpus, "--store", work / "ten", *MEASURED_SETTINGS], True, times.look)
     spent = times.by_name()
     writing = spent.pop(WRITING)
-    alone = {name.lower(): spent[name] / spent.total() for name in (*SERIAL, "driver", "gcs_server")}
+    alone = {name.lower(): spent[name.lower()] / spent.total() for name in (*SERIAL, "driver", "gcs_server")}
     share = sum(alone.values())
     shown = f"{share:.1%}: " + ", ".join(f"{name} {own:.1%}" for name, own in alone.items())
     report.row("the part of a round's processor time that does not spread", shown, "10%", share <= 0.1)
