@@ -113,7 +113,7 @@ class Comparison:
         rows = [snapshot.rows_of(words) for snapshot in ends]
         is_known, distances = np.minimum(*rows) >= 0, np.full(len(words), np.nan)
         old, new = (
-            snapshot.units(own[is_known]) if is_cosine else snapshot.vectors[own[is_known]]
+            snapshot.units(own[is_known]) if is_cosine else snapshot.vectors_of(own[is_known])
             for snapshot, own in zip(ends, rows, strict=True)
         )
         distances[is_known] = ((old - new) ** 2).sum(axis=1) / (2 if is_cosine else 1)

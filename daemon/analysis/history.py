@@ -6,8 +6,10 @@ import numpy as np
 
 from ..store.reader import Reader, Slice, span_name
 from ..store.schema import SliceEntry
+from ..store.snapshot import Snapshot
 from .answer import CONCORDANCE, SUMS, Answer, Row, missing_concordance, weaker_test_note
 from .course import Course, Split
+from .neighbourhoods import neighbourhoods
 from .significance import p_values
 from .sums import courses as from_sums
 from .sums.context_sums import is_warm_up
@@ -16,42 +18,52 @@ _EXAMPLES = 3
 
 
 def courses(
-    reader: Reader, entries: list[SliceEntry], words: Sequence[str], rows: np.ndarray
+    reader: Reader, entries: list[SliceEntry], words: Sequence[str], is_shown: np.ndarray
 ) -> tuple[Iterator[Course], list[str]]:
     """Each word's course, by the best test that the slices allow, and notes on that test.
 
-    rows: int64 (slices, words), each word's row in each snapshot, or -1.
+    is_shown: bool (slices, words), whether each snapshot has each word.
     """
     if cause := missing_concordance(reader, entries):
+        rows = np.array([_rows_of(reader.load(entry), words) for entry in entries])
         return from_sums.courses(reader, entries, rows), [weaker_test_note(cause)]
     from .meaning import courses as from_concordances
     from .meaning.series import Series
 
     series = Series(reader, entries, words)
-    return from_concordances.courses(series, words, rows >= 0), series.notes
+    return from_concordances.courses(series, words, is_shown), series.notes
+
+
+def _rows_of(snapshot: Snapshot, words: Sequence[str]) -> np.ndarray:
+    """As `Snapshot.rows_of`, which reads all the snapshot's words, and is slow for just one."""
+    if len(words) > 1:
+        return snapshot.rows_of(list(words))
+    row = snapshot.row(words[0])
+    return np.array([-1 if row is None else row])
 
 
 def history(reader: Reader, word: str, k: int, span: Slice | None) -> Answer:
-    entries = reader.span(span)
-    has_sums_only = bool(missing_concordance(reader, entries))
-    answer_rows, row_in, spelling = [], {}, word
-    for entry, snapshot, (row,) in reader.slices_with(entries, word):
-        row_in[entry], spelling = row, snapshot.word(row)
-        nearest = snapshot.nearest(snapshot.unit(row), k, skip=[row])
-        answer_rows.append(
-            {
-                "slice": entry.name,
-                "count": int(snapshot.counts[row]),
-                "neighbors": [snapshot.word(near) for near, _ in nearest],
-                "warm_up": has_sums_only and is_warm_up(snapshot),
-                "test": SUMS if has_sums_only else CONCORDANCE,
-            }
-        )
-
+    in_span, spelling = reader.span(span), reader.spelling(word)
     # Retention deletes the oldest slices, and may have done so since the store was opened.
-    entries = [entry for entry in entries if entry in row_in or reader.still_has(entry)]
-    rows = np.array([[row_in.get(entry, -1)] for entry in entries])
-    [course], notes = courses(reader, entries, [spelling], rows)
+    found = neighbourhoods(reader, in_span, spelling, k)
+    if not any(found.values()):
+        where = "any slice" if in_span == reader.manifest.slices else "any slice of that span"
+        raise reader.unknown(word, where, reader.load(in_span[-1]))
+    entries = list(found)
+    has_sums_only = bool(missing_concordance(reader, entries))
+    answer_rows: list[Row] = [
+        {
+            "slice": entry.name,
+            "count": own.count,
+            "neighbors": own.neighbours,
+            "warm_up": has_sums_only and is_warm_up(reader.load(entry)),
+            "test": SUMS if has_sums_only else CONCORDANCE,
+        }
+        for entry, own in found.items()
+        if own
+    ]
+    is_shown = np.array([[own is not None] for own in found.values()])
+    [course], notes = courses(reader, entries, [spelling], is_shown)
 
     for answer_row, score, effect in zip(
         answer_rows, course.scores.tolist(), course.effects.tolist(), strict=True

@@ -5,6 +5,8 @@ A search spends its time reading the table. One reading can serve many vectors f
 
 import numpy as np
 
+from ..store.snapshot import norms_of
+
 # Far more than a cosine's rounding error, which depends on how many vectors are searched for together.
 _ROUNDING = 1e-4
 _BLOCK_ROWS = 256
@@ -14,7 +16,7 @@ class Search:
     def __init__(self, vectors: np.ndarray) -> None:
         """vectors: float32 (rows, dim), of any length."""
         self._vectors = vectors
-        self._norms = np.maximum(np.sqrt(np.einsum("wd,wd->w", vectors, vectors)), 1e-30)
+        self._norms = norms_of(vectors)
 
     def nearest(self, units: np.ndarray, k: int) -> list[list[tuple[int, float]]]:
         """For each vector, the `k` rows with the greatest cosine, best first, with those cosines.
@@ -33,6 +35,12 @@ class Search:
         cosines = np.clip(np.einsum("wd,d->w", self._vectors[rows], unit) / self._norms[rows], -1, 1)
         best = np.argsort(-cosines, kind="stable")[:k]
         return list(zip(rows[best].tolist(), cosines[best].tolist(), strict=True))
+
+
+def best_places(cosines: np.ndarray, k: int) -> np.ndarray:
+    """int64: the places of the `k` greatest, best first."""
+    places = _candidates(cosines, k)
+    return places[np.argsort(-cosines[places], kind="stable")[:k]]
 
 
 def _candidates(cosines: np.ndarray, k: int) -> np.ndarray:

@@ -14,7 +14,7 @@ def to_word(reader: Reader, word: str, other: str, span: Slice | None) -> Answer
         {
             "slice": entry.name,
             "score": float(np.clip(snapshot.unit(own[0]) @ snapshot.unit(own[1]), -1, 1)),
-            "counts": snapshot.counts[own].tolist(),
+            "counts": list(map(snapshot.count, own)),
         }
         for entry, snapshot, own in reader.slices_with(reader.span(span), word, other)
     ]

@@ -19,7 +19,7 @@ def trending(reader: Reader, at: Slice, k: int) -> list[Row]:
     old, new = reader.load(slices[slices.index(entry) - 1]), reader.load(entry)
     ends = new.heartbeat.ends
     rises, independence = _without_repeats(reader, entry)
-    products = np.einsum("ed,ed->e", new.vectors[ends[:, 0]], new.vectors[ends[:, 1]])
+    products = np.einsum("ed,ed->e", new.vectors_of(ends[:, 0]), new.vectors_of(ends[:, 1]))
     weights = np.log2(np.maximum(products, 0) + 1) * rises * independence[ends].prod(axis=1)
     centrality = np.bincount(ends.ravel(), np.repeat(weights, 2), len(new.counts))
 
@@ -27,8 +27,8 @@ def trending(reader: Reader, at: Slice, k: int) -> list[Row]:
     words = new.words()
     old_rows = old.rows_of([words[row] for row in rows.tolist()])
     # A word that is new has come from the origin, where every vector starts.
-    moves = new.vectors[rows]
-    moves[old_rows >= 0] -= old.vectors[old_rows[old_rows >= 0]]
+    moves = new.vectors_of(rows)
+    moves[old_rows >= 0] -= old.vectors_of(old_rows[old_rows >= 0])
     change = np.einsum("wd,wd->w", moves, moves)
     best = np.argsort(-change * centrality[rows], kind="stable")[:k]
 

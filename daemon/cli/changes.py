@@ -9,6 +9,7 @@ import click
 
 from ..analysis.drift import SCORES
 from ..analysis.kinds import KINDS
+from ..runtime.allocator import keep_freed_memory
 from ..timeline import Timeline
 from .measuring import measures_contexts
 from .output import Row, printable, show_example, show_fields, show_rows, without
@@ -105,6 +106,7 @@ def _show_comparison(
 @measures_contexts()
 def drift(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     """The words whose meaning changed, each with its company and a passage from before and after."""
+    keep_freed_memory()
     rows = Timeline.open(store).drift(**arguments)
     _show_comparison(rows, ("before", "after"), arguments["all"], as_json, as_csv)
 
@@ -118,6 +120,7 @@ def drift(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
 @measures_contexts()
 def compare(store: Path, as_json: bool, as_csv: bool, **arguments: Any) -> None:
     """The words that two cohorts use differently, such as: compare --by party Democrat Republican."""
+    keep_freed_memory()
     rows = Timeline.open(store).compare(**arguments)
     names = f"with {arguments['first']}", f"with {arguments['second']}"
     _show_comparison(rows, names, arguments["all"], as_json, as_csv)
@@ -168,6 +171,7 @@ def trending(at: str, k: int, store: Path, as_json: bool, as_csv: bool) -> None:
 @measures_contexts()
 def report(out: str, span: str | None, words: tuple[str, ...], store: Path, as_json: bool) -> None:
     """Write one page, which needs no network, to explore the store."""
+    keep_freed_memory()
     show_fields(Timeline.open(store).report(out, span, words), as_json)
 
 

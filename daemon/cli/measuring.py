@@ -4,8 +4,6 @@ import contextlib
 import sys
 from collections.abc import Iterator
 
-from ..runtime.allocator import keep_freed_memory
-
 
 @contextlib.contextmanager
 def measures_contexts() -> Iterator[None]:
@@ -13,7 +11,6 @@ def measures_contexts() -> Iterator[None]:
 
     That would be a fifth of the time of `senses`. Python refuses to import a module that is listed as None.
     """
-    keep_freed_memory()
     is_hidden = sys.modules.setdefault("scipy", None) is None  # pyright: ignore[reportArgumentType]
     try:
         yield

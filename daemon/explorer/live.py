@@ -32,14 +32,18 @@ def completions(reader: Reader, start: str) -> list[str]:
 
 def word_map(reader: Reader, word: str, span: str) -> Row:
     """A word's vector in each slice that used it, and those of some words that were near it."""
-    slices = reader.slices_with(reader.span(span), word)
-    used = [(snapshot, row) for _, snapshot, (row,) in slices if snapshot.counts[row]]
+    path, used = [], []
+    for entry, snapshot, (row,) in reader.slices_with(reader.span(span), word):
+        if snapshot.count(row):
+            path.append({"slice": entry.name, "vector": snapshot.unit(row).tolist()})
+            used.append((entry, row))
     others = {}
     for place in np.linspace(0, len(used) - 1, min(_SLICES, len(used))).round().astype(int):
-        snapshot, row = used[place]
+        entry, row = used[place]
+        snapshot = reader.load(entry)
         for near in snapshot.neighbours(np.array([row]), _NEIGHBOURS)[0].tolist():
             others[snapshot.word(near)] = snapshot.unit(near).tolist()
     return {
-        "path": [{"slice": snapshot.name, "vector": snapshot.unit(row).tolist()} for snapshot, row in used],
+        "path": path,
         "others": [{"word": name, "vector": vector} for name, vector in others.items()],
     }

@@ -21,7 +21,7 @@ def overview(reader: Reader, entries: list[SliceEntry]) -> Row:
     settings = reader.manifest.settings
     periods = [
         {"name": entry.name, "documents": entry.documents, "tokens": entry.tokens}
-        | ends_of(entry.name, settings.slice, _text_until(reader, entry))._asdict()
+        | ends_of(entry.name, entry.length, _text_until(reader, entry))._asdict()
         for entry in entries
     ]
     return {

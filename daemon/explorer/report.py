@@ -81,8 +81,7 @@ def _data(
     most_words: makes it a small page, which fills up with the asked words' neighbours.
     """
     # 1. Choose the words: those asked for, watched or listed, and then the most used.
-    snapshots = list(map(reader.load, entries))
-    vocabulary = by_use(snapshots)
+    vocabulary = by_use(map(reader.load, entries))
     known = set(vocabulary)
     for word in asked:
         if word not in known:
@@ -91,12 +90,12 @@ def _data(
     wanted = [
         word for word in dict.fromkeys([*asked, *reader.manifest.watch, *lists.words()]) if word in known
     ]
-    others = list(Tables(snapshots, wanted).names) if most_words else vocabulary
-    words = list(dict.fromkeys([*wanted, *others]))[: most_words or room_for_words(snapshots)]
+    others = list(Tables(reader, entries, wanted).names) if most_words else vocabulary
+    words = list(dict.fromkeys([*wanted, *others]))[: most_words or room_for_words(reader, entries)]
     featured = words[: len(known.intersection(asked)) + more_featured]
 
     # 2. Work out their figures.
-    tables, stories = Tables(snapshots, words), Stories(reader, entries, words)
+    tables, stories = Tables(reader, entries, words), Stories(reader, entries, words)
     if words:
         stories.add_changes(tables, set(featured))
     stories.add_senses(featured)

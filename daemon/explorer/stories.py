@@ -30,7 +30,7 @@ class Stories:
     def add_changes(self, tables: Tables, featured: set[str]) -> None:
         """The change points are those of `history`. Each slice's score goes into the tables."""
         words = list(self.by_word)
-        found, self.history_notes = courses(self._reader, self._entries, words, tables.rows)
+        found, self.history_notes = courses(self._reader, self._entries, words, tables.rows >= 0)
         for place, (word, course) in enumerate(zip(words, found, strict=True)):
             tables.scores[tables.rows[:, place] >= 0, place] = course.scores
             if course.points:

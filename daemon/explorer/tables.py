@@ -2,9 +2,12 @@
 
 import base64
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
+from ..store.reader import Reader
+from ..store.schema import SliceEntry
 from ..store.snapshot import Snapshot
 
 _NEIGHBOURS, _MOST_DIMENSIONS = 8, 64
@@ -14,12 +17,12 @@ _BUDGET_BYTES, _STORY_BYTES = 10_000_000, 700
 _MOST_WORDS = 5000
 
 
-def room_for_words(snapshots: list[Snapshot]) -> int:
-    cell_bytes = min(snapshots[0].vectors.shape[1], _MOST_DIMENSIONS) + 2 * _NEIGHBOURS + 6
-    return min(_BUDGET_BYTES // (len(snapshots) * cell_bytes * 4 // 3 + _STORY_BYTES), _MOST_WORDS)
+def room_for_words(reader: Reader, entries: list[SliceEntry]) -> int:
+    cell_bytes = min(reader.manifest.settings.dim, _MOST_DIMENSIONS) + 2 * _NEIGHBOURS + 6
+    return min(_BUDGET_BYTES // (len(entries) * cell_bytes * 4 // 3 + _STORY_BYTES), _MOST_WORDS)
 
 
-def by_use(snapshots: list[Snapshot]) -> list[str]:
+def by_use(snapshots: Iterable[Snapshot]) -> list[str]:
     """All their words, the most used first."""
     uses: Counter[str] = Counter()
     for snapshot in snapshots:
@@ -28,17 +31,18 @@ def by_use(snapshots: list[Snapshot]) -> list[str]:
 
 
 class Tables:
-    def __init__(self, snapshots: list[Snapshot], words: list[str]) -> None:
-        self.rows = np.array([snapshot.rows_of(words) for snapshot in snapshots])  # -1 where one is missing
+    def __init__(self, reader: Reader, entries: list[SliceEntry], words: list[str]) -> None:
+        self.rows = np.full((len(entries), len(words)), -1)  # in each snapshot, or -1 where one is missing
         self.names = {word: place for place, word in enumerate(words)}  # the neighbours are added
         self.scores = np.full(self.rows.shape, np.nan)
 
-        newest = snapshots[-1].vectors[:_MOST_WORDS]
+        newest = reader.load(entries[-1]).vectors_of(np.arange(min(entries[-1].words, _MOST_WORDS)))
         self._axes = np.linalg.eigh(newest.T @ newest)[1][:, -_MOST_DIMENSIONS:]
         self._vectors = np.zeros((*self.rows.shape, self._axes.shape[1]), np.float32)
         self._counts = np.full(self.rows.shape, -1)
         self._neighbours = np.full((*self.rows.shape, _NEIGHBOURS), _NO_NEIGHBOUR)
-        for index, snapshot in enumerate(snapshots):
+        for index, snapshot in enumerate(map(reader.load, entries)):
+            self.rows[index] = snapshot.rows_of(words)
             if (self.rows[index] >= 0).any():
                 self._fill(index, snapshot)
 

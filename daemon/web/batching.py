@@ -83,4 +83,4 @@ class Batcher:
 
 
 def _row(snapshot: Snapshot, row: int, score: float) -> Row:
-    return {"word": snapshot.word(row), "score": score, "count": int(snapshot.counts[row])}
+    return {"word": snapshot.word(row), "score": score, "count": snapshot.count(row)}

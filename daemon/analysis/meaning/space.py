@@ -12,7 +12,7 @@ from ....actors.text.words import Words
 from ....kernels.constructions import UNKNOWN
 from ....kernels.moments import NEIGHBOUR, TOPIC
 from ....kernels.tables import aligned_zeros
-from ...store.snapshot import Snapshot
+from ...store.snapshot import Snapshot, norms_of
 
 # The commonest words say little by themselves. They are so many, or a twentieth of a small vocabulary.
 _COMMON_WORDS = 100
@@ -86,7 +86,8 @@ def _space_of(snapshot: Snapshot) -> Space:
     words = words_of(snapshot)
     ranks = np.arange(1, len(words) + 1, dtype=np.float32)
     weights = ranks / (ranks + _HALF_WEIGHT_RANK)
-    units = snapshot.units(np.arange(len(words)))
+    units = snapshot.vectors_of(np.arange(len(words)))
+    units /= norms_of(units)[:, None]
     # While a run keeps the cores busy, the threads of BLAS mostly wait for each other.
     with threadpool_limits(1):
         topics = _principal_units(units, weights / ranks, TOPIC)

@@ -28,6 +28,8 @@ def are_files_too_few(concordances: Iterable[StoredConcordance], sides: int = 1)
     tokens = 0.0
     for concordance in concordances:
         is_of_file = concordance.fact("is_of_file")
+        if not is_of_file.any():
+            continue
         files.update(np.unique(concordance.fact("unit")[is_of_file]).tolist())
         tokens += (np.diff(concordance.bounds) / concordance.chances)[is_of_file].sum()
         if len(files) >= sides * _FEW_FILES:

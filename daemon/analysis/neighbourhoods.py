@@ -1,0 +1,135 @@
+"""A word's count and nearest words in slice after slice.
+
+Snapshots that are differences share most of their table. Those of one chain are searched together, by walking
+along its links once, which is many times as fast as asking each. `store/difference.py` has the terms.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ..store.difference import ChainedSnapshot, Link
+from ..store.reader import Reader
+from ..store.schema import SliceEntry
+from ..store.snapshot import Snapshot, norms_of
+from .searching import best_places
+
+_MOST_COSINES = 7_000_000  # that are held at once
+
+
+class Neighbourhood(NamedTuple):
+    count: int
+    neighbours: list[str]
+
+
+def neighbourhoods(
+    reader: Reader, entries: list[SliceEntry], word: str, k: int
+) -> dict[SliceEntry, Neighbourhood | None]:
+    """By slice, with None where its snapshot lacks the word. Slices that have been deleted are left out.
+
+    word: as the store spells it.
+    """
+    from threadpoolctl import threadpool_limits  # Quick commands import this file too, and need none.
+
+    found: dict[SliceEntry, Neighbourhood | None] = {}
+    with threadpool_limits(1):  # While a run keeps the cores busy, more threads only wait for each other.
+        for base, group in groupby(reader.snapshots(entries), key=lambda own: own[1].base):
+            if base is None:
+                found |= {entry: _in_one(snapshot, word, k) for entry, snapshot in group}
+            else:
+                chained = {entry: own for entry, own in group if isinstance(own, ChainedSnapshot)}
+                found |= zip(chained, _in_differences(base, list(chained.values()), word, k), strict=True)
+    return found
+
+
+def _in_one(snapshot: Snapshot, word: str, k: int) -> Neighbourhood | None:
+    row = snapshot.row(word)
+    if row is None:
+        return None
+    nearest = snapshot.nearest(snapshot.unit(row), k, skip=[row])
+    return Neighbourhood(snapshot.count(row), [snapshot.word(near) for near, _ in nearest])
+
+
+def _in_differences(
+    base: Snapshot, snapshots: list[ChainedSnapshot], word: str, k: int
+) -> list[Neighbourhood | None]:
+    links = snapshots[-1].links
+    if any(own.links != links[: len(own.links)] for own in snapshots):  # The chain has branches.
+        return [_in_one(snapshot, word, k) for snapshot in snapshots]
+    chain = _Chain(base, links)
+    states = list(chain.states_of(word))
+    shown = [state for own in snapshots if (state := states[len(own.links) - 1])]
+    at_once = max(_MOST_COSINES // chain.slot_count, 1)
+    found = {}
+    for first in range(0, len(shown), at_once):
+        some = shown[first : first + at_once]
+        for state, neighbours in zip(some, chain.neighbours(some, k), strict=True):
+            found[state.links] = Neighbourhood(state.count, neighbours)
+    return [found.get(len(snapshot.links)) for snapshot in snapshots]
+
+
+class _State(NamedTuple):
+    """Of a word, in the snapshot that has the first so many links."""
+
+    links: int
+    slot: int
+    count: int
+    vector: np.ndarray
+
+
+class _Chain:
+    def __init__(self, base: Snapshot, links: Sequence[Link]) -> None:
+        self._base, self._links = base, links
+        self._added = [link.added_words.decode().split("\n")[:-1] for link in links]
+        self._all_added = [word for own in self._added for word in own]
+        self.slot_count = base.slot_count + len(self._all_added)
+
+    def states_of(self, word: str) -> Iterator[_State | None]:
+        """One after each link, with None where the word is not shown."""
+        slot, next_slot, name = self._base.row(word), self._base.slot_count, self._base.name
+        count, vector = (0, None) if slot is None else (self._base.count(slot), self._base.vector(slot))
+        for number, (link, added) in enumerate(zip(self._links, self._added, strict=True), 1):
+            difference = link.difference
+            if link.slice_name != name:
+                count, name = 0, link.slice_name
+            if word in added:
+                slot, count = next_slot + added.index(word), 0
+            elif slot is not None and slot in difference.dropped_slots:
+                slot = None
+            next_slot += len(added)
+            if slot is None:
+                yield None
+                continue
+            for place in np.flatnonzero(difference.moved_slots == slot):
+                vector = difference.moved_vectors[place].astype(np.float32)
+            for place in np.flatnonzero(difference.counted_slots == slot):
+                count = int(difference.slot_counts[place])
+            assert vector is not None  # A word that is added has moved.
+            yield _State(number, slot, count, vector)
+
+    def neighbours(self, states: list[_State], k: int) -> Iterator[list[str]]:
+        """states: in the order of the chain."""
+        vectors = np.array([state.vector for state in states])
+        units, base = vectors / norms_of(vectors)[:, None], self._base
+        # Each state has a row of cosines. They start as in the base, and are corrected link by link.
+        cosines = np.full((len(states), self.slot_count), -np.inf, np.float32)
+        of_base = cosines[:, : base.slot_count]
+        np.matmul(units, base.vectors.T, out=of_base)
+        of_base /= norms_of(base.vectors)
+        walked = 0
+        for turn, state in enumerate(states):
+            for link in self._links[walked : state.links]:
+                difference = link.difference
+                moved = difference.moved_vectors.astype(np.float32)  # `link.vectors` would stay in memory
+                cosines[turn:, difference.moved_slots] = units[turn:] @ moved.T / norms_of(moved)
+                cosines[turn:, difference.dropped_slots] = -np.inf
+            walked = state.links
+            cosines[turn, state.slot] = -np.inf
+            slots = best_places(cosines[turn], k)
+            yield [self._word(slot) for slot in slots[np.isfinite(cosines[turn, slots])].tolist()]
+
+    def _word(self, slot: int) -> str:
+        in_base = self._base.slot_count
+        return self._base.word(slot) if slot < in_base else self._all_added[slot - in_base]
