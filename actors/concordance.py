@@ -73,6 +73,8 @@ class Concordance:
 
         budget = self._settings.concordance_tokens
         is_usable = (np.diff(passages.bounds) > 0) & (new.sizes <= _GREATEST_SHARE * budget)
+        if round_.erased is not None:
+            is_usable[passages.bounds.searchsorted(round_.erased, side="right") - 1] = False
         self._parts.append(new.where(is_usable & (priorities < self._threshold)))
         self._tokens_seen += len(chunk.tokens)
         self._arrays = None
@@ -139,6 +141,11 @@ class Concordance:
             chances = np.minimum(self._threshold * sample.importances, 1)
             self._arrays = concordance_arrays(sample.kept, chances, sampling.repeats_in(sample.kept))
         return self._arrays
+
+    def erase(self, is_erased: np.ndarray) -> None:
+        """is_erased: bool, for each of the passages that `arrays` has just given."""
+        [sample] = self._parts
+        self._parts, self._arrays = [sample.where(~is_erased)], None
 
     def tokens_seen(self) -> int:
         """In the open slice. They are fewer than it has if it was begun in a store of format version 1."""

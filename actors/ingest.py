@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
+from ..kernels.words import STORED, word_keys
+from .evidence.stored import StoredConcordance
 from .shared.messages import Chunk, Lexicon, Round, State, Statistics
 from .shared.settings import Settings
 from .shared.tokenizer import Tokenizer
 from .text.buffer import SliceBuffer
 from .text.vocabulary import Vocabulary
 from .text.words import Words
+
+# Searching the buffer for more erased passages than this would take long, so it is emptied instead.
+_MOST_EXCERPTS = 500
 
 
 class Ingest:
@@ -23,6 +29,7 @@ class Ingest:
         self._vocabulary = Vocabulary(settings.max_vocab, settings.count_half_life, frozenset(watch))
         self._alphabetic = np.zeros(settings.max_vocab, bool)
         self._buffer = SliceBuffer(settings.buffer_tokens, settings.max_vocab)
+        self._erased_keys = np.zeros(0, np.uint64)
         self._tokens_in_all = self._tokens_in_slice = 0
         self._tokens_read = 0  # since this actor started, for the monitoring
 
@@ -36,7 +43,13 @@ class Ingest:
 
     def admit(self, number: int, chunk: Chunk) -> Round:
         """Count a chunk's words, give rows to the new ones, and return its text as round `number`."""
-        rows, fresh = self._vocabulary.admit(Words.spelled(chunk.words.encode()), chunk.counts)
+        words = Words.spelled(chunk.words.encode())
+        is_erased = self._are_erased(words)
+        if is_erased.any():
+            rows, wanted = np.full(len(words), -1, np.int32), np.flatnonzero(~is_erased)
+            rows[wanted], fresh = self._vocabulary.admit(words.take(wanted), chunk.counts[wanted])
+        else:
+            rows, fresh = self._vocabulary.admit(words, chunk.counts)
         self._note_alphabetic(fresh)
         ids = rows.take(chunk.tokens)
         self._tokens_in_all += len(ids)
@@ -44,7 +57,40 @@ class Ingest:
         self._tokens_read += len(ids)
         if self._settings.passes > 1:
             self._buffer.add(ids, chunk.bounds, fresh)
-        return self._round(number, ids, chunk.bounds, len(ids), fresh)
+        round_ = self._round(number, ids, chunk.bounds, len(ids), fresh)
+        return replace(round_, erased=np.flatnonzero(is_erased[chunk.tokens])) if is_erased.any() else round_
+
+    def refuse_words(self, keys: tuple[int, ...]) -> None:
+        """Give no row to the words with these stored keys, and keep no passage that has one."""
+        self._erased_keys = np.array(keys, np.uint64)
+
+    def _are_erased(self, words: Words) -> np.ndarray:
+        if not len(self._erased_keys):
+            return np.zeros(len(words), bool)
+        keys, _ = word_keys(words.spellings, len(words), STORED)
+        return np.isin(keys, self._erased_keys)
+
+    def erase_words(self, rows: np.ndarray) -> None:
+        """Their rows get names that no text has, and no counts. So they are hidden, and the first evicted."""
+        state, words = self._vocabulary.state(), list(self._vocabulary.words)
+        for row in rows.tolist():
+            words[row] = f"\t{row}"
+        for name in state.keys() - {"words"}:
+            state[name][rows] = 0
+        self._vocabulary.restore(state | {"words": Words.of(words).spellings})
+        self._buffer.forget_rows(rows)
+
+    def erase_documents(self, concordance: StoredConcordance | None, passages: np.ndarray) -> None:
+        """Keep the documents of some of the open slice's passages from its further passes.
+
+        Without a concordance that has all the slice's text they cannot be told apart, and all documents go.
+        """
+        excerpts = None
+        if concordance is not None and len(passages) <= _MOST_EXCERPTS:
+            rows = self._vocabulary.words.find(Words.spelled(concordance.spaced_words()))
+            tokens, bounds = concordance.tokens, concordance.bounds
+            excerpts = [rows[tokens[bounds[passage] : bounds[passage + 1]]] for passage in passages]
+        self._buffer.forget_documents(excerpts)
 
     def buffered_rounds(self) -> int:
         """How many rounds one further pass over the open slice takes."""

@@ -81,7 +81,7 @@ class Usage:
             seen=self._seen,
             counts=table["counts"],
         )
-        if self._settings.examples:
+        if self._settings.examples and round_.erased is None:
             repeats.keep_examples(
                 tokens=chunk.tokens,
                 bounds=chunk.bounds,
@@ -202,3 +202,8 @@ class Usage:
             Basis(int(state[f"number{slot}"][0]), state[f"keys{slot}"].copy(), state[f"vectors{slot}"].copy())
             for slot in range(SLOTS)
         ]
+
+
+def without_examples(state: State) -> State:
+    """A group's checkpoint, without the open slice's passages."""
+    return state | {name: np.zeros_like(state[name]) for name in ("ranks", "passages")}

@@ -315,6 +315,18 @@ class Timeline:
         """Check every checksum of the store as it is now."""
         return verify(self._path)
 
+    def erase(self, *, where: Strings = (), id: Strings = (), word: Strings = ()) -> dict[str, Any]:
+        """Remove documents' passages, and words, from every file of the store. It cannot be undone.
+
+        `where` takes conditions such as "author=jane". If a run has the store, this waits for it to erase.
+        """
+        from .erasure.erase import erase
+
+        conditions, ids = arguments.texts("where", where), arguments.texts("id", id)
+        answer = erase(self._path, conditions, ids, arguments.texts("word", word))
+        self.refresh()
+        return answer
+
     def report(self, out: PathLike, span: Slice | None = None, words: Strings = ()) -> dict[str, Any]:
         """Write one HTML page that needs no network. It covers `words`, and as many others as fit."""
         from .explorer.report import write_report

@@ -9,7 +9,7 @@ bases. A word's *key* is a hash of its spelling, and so is the same in every sli
 the test that is made from these statistics, and docs/store.md lists the arrays.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -157,6 +157,19 @@ def example_arrays(lexicon: Lexicon, summaries: Sequence[UsageSummary]) -> Itera
     is_shown = rows >= 0
     yield "rows", rows[is_shown]
     yield "passages", np.concatenate([summary.passages for summary in summaries]).compress(is_shown, axis=0)
+
+
+def examples_without(
+    arrays: NamedArrays, new_rows: np.ndarray, is_unwanted: Callable[[bytes], bool]
+) -> list[tuple[str, np.ndarray]]:
+    """A file of examples without some passages. new_rows: by old row, the word's new one, or -1."""
+    rows = new_rows[arrays["rows"]].astype(np.int32)
+    passages = arrays["passages"][rows >= 0]
+    for of_word in passages:
+        for passage in of_word:
+            if is_unwanted(passage.tobytes()):
+                passage[:] = 0
+    return [("rows", rows[rows >= 0]), ("passages", passages)]
 
 
 def stored_examples(arrays: NamedArrays, row: int) -> list[str]:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...kernels.passages import renumber
-from ..shared.messages import Texts
+from ..shared.messages import State, Texts
 from ..shared.runs import joined_bounds, take_runs
 from ..text.words import Words
-from .stored import Kept
+from .stored import Kept, StoredConcordance, concordance_arrays
 
 
 def joined(parts: Sequence[Kept]) -> Kept:
@@ -60,3 +60,9 @@ def renumbered(kept: Kept) -> Kept:
     words = Words.spelled(kept.words)
     tokens, old_places = renumber(kept.tokens, len(words))
     return replace(kept, words=words.take(old_places).spellings.tobytes(), tokens=tokens)
+
+
+def arrays_without(concordance: StoredConcordance, is_unwanted: np.ndarray) -> State:
+    """The arrays of a concordance without some passages, and without the words that only those had."""
+    kept = renumbered(taken(concordance.kept(), ~is_unwanted))
+    return concordance_arrays(kept, concordance.chances[~is_unwanted], concordance.is_repeat[~is_unwanted])

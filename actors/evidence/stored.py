@@ -129,6 +129,12 @@ class StoredConcordance:
         lengths = [self._arrays[f"{name}_lengths"] for name in ("text", "id", "fields")]
         return np.array(lengths, np.int64).sum(axis=0)
 
+    def texts(self) -> Texts:
+        return PackedTexts("text", self._arrays).unpacked()
+
+    def ids(self) -> Texts:
+        return PackedTexts("id", self._arrays).unpacked()
+
     def text(self, passage: int) -> str:
         return PackedTexts("text", self._arrays)[passage].decode()
 
@@ -160,7 +166,7 @@ class StoredConcordance:
             capitals=self.capitals(),
             bounds=self.bounds,
             facts=facts,
-            texts=PackedTexts("text", self._arrays).unpacked(),
-            ids=PackedTexts("id", self._arrays).unpacked(),
+            texts=self.texts(),
+            ids=self.ids(),
             fields=PackedTexts("fields", self._arrays).unpacked(),
         )

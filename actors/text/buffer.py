@@ -1,5 +1,7 @@
 """The open slice's text, kept for the passes that run when it closes."""
 
+import re
+
 import numpy as np
 
 from ..shared.messages import State
@@ -40,6 +42,28 @@ class SliceBuffer:
         ids = self._ids[places]
         ids[times < self._held_since[ids]] = -1
         return ids, np.union1d(np.flatnonzero(self._opens_document[places]), [0, len(ids)])
+
+    def forget_rows(self, rows: np.ndarray) -> None:
+        self._held_since[rows] = self._end
+
+    def forget_documents(self, excerpts: list[np.ndarray] | None) -> None:
+        """Blank out every document that has one of these runs of ids.
+
+        All documents are blanked out if a run is not found, or if `excerpts` is None.
+        """
+        ids, bounds = self.part(0, 1)
+        text = ids.tobytes()
+        for excerpt in excerpts or []:
+            wanted = re.escape(excerpt.astype(np.int32).tobytes())
+            starts = [found.start() // ids.itemsize for found in re.finditer(wanted, text)]
+            if not starts:
+                excerpts = None
+                break
+            for document in bounds.searchsorted(starts, side="right") - 1:
+                ids[bounds[document] : bounds[document + 1]] = -1
+        if excerpts is None:
+            ids[:] = -1
+        self.restore({"buffer_ids": ids, "buffer_bounds": bounds})
 
     def clear(self) -> None:
         self._held_since[:] = self._end = 0

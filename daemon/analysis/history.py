@@ -54,7 +54,7 @@ def history(reader: Reader, word: str, k: int, span: Slice | None) -> Answer:
     answer_rows: list[Row] = [
         {
             "slice": entry.name,
-            "count": own.count,
+            "count": own.uses,
             "neighbors": own.neighbours,
             "warm_up": has_sums_only and is_warm_up(reader.load(entry)),
             "test": SUMS if has_sums_only else CONCORDANCE,

@@ -20,7 +20,7 @@ _MOST_COSINES = 7_000_000  # that are held at once
 
 
 class Neighbourhood(NamedTuple):
-    count: int
+    uses: int
     neighbours: list[str]
 
 
@@ -66,7 +66,7 @@ def _in_differences(
     for first in range(0, len(shown), at_once):
         some = shown[first : first + at_once]
         for state, neighbours in zip(some, chain.neighbours(some, k), strict=True):
-            found[state.links] = Neighbourhood(state.count, neighbours)
+            found[state.links] = Neighbourhood(state.uses, neighbours)
     return [found.get(len(snapshot.links)) for snapshot in snapshots]
 
 
@@ -75,7 +75,7 @@ class _State(NamedTuple):
 
     links: int
     slot: int
-    count: int
+    uses: int
     vector: np.ndarray
 
 

@@ -8,7 +8,7 @@ import sys
 import click
 
 from ..errors import DriftvecError, TransientError
-from . import alerts, asking, changes, demo, learning, one_word, serving
+from . import alerts, asking, changes, demo, erasing, learning, one_word, serving
 from .output import printable
 
 _INTERRUPTED = 130
@@ -26,6 +26,7 @@ for command in (*learning.COMMANDS, demo.demo, *changes.COMMANDS, *one_word.COMM
     driftvec.add_command(command)
 driftvec.add_command(serving.serve)
 driftvec.add_command(alerts.alerts)
+driftvec.add_command(erasing.erase)
 
 
 class _Formatter(logging.Formatter):

@@ -45,5 +45,6 @@ QUESTIONS = {
 LEFT_OUT = {
     "open": "the daemon has its store open already",
     "refresh": "the query actor takes in each commit by itself",
+    "erase": "it changes the store, and a client may only read",
     "show": "its answer is no builtin. `report` sends the same page as a file",
 }

@@ -15,6 +15,10 @@ from .layout import CHECKPOINTS, LOCK, LOST_AND_FOUND, MANIFEST, SCRATCH, SNAPSH
 _SCRATCH_MARK = "made-by-driftvec"
 
 
+class LockedError(TransientError):
+    """Another process is writing to the store."""
+
+
 @contextlib.contextmanager
 def claimed(path: Path) -> Iterator[None]:
     """Hold the store's lock. A new folder is removed if it gets no store, and the scratch folder always."""
@@ -26,9 +30,7 @@ def claimed(path: Path) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
-        raise TransientError(
-            f"another driftvec is writing to {path}. Stop it, or use another --store"
-        ) from None
+        raise LockedError(f"another driftvec is writing to {path}. Stop it, or use another --store") from None
     try:
         shutil.rmtree(path / SCRATCH, ignore_errors=True)
         yield

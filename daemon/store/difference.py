@@ -107,7 +107,7 @@ class ChainedSnapshot(Snapshot):
         return self.spaced_words().decode().split(" ")[:-1]
 
     def spaced_words(self) -> bytes:
-        of_all_slots = np.frombuffer(super().spaced_words(), np.uint8)
+        of_all_slots = np.frombuffer(self.spaced_words_of_slots(), np.uint8)
         return of_all_slots[np.repeat(self._row_of_slot >= 0, np.diff(self._newlines))].tobytes()
 
     def word(self, row: int) -> str:

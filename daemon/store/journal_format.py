@@ -49,6 +49,13 @@ def encode(line: Line) -> bytes:
     return _CHECKSUM.pack(zlib.crc32(body)) + body
 
 
+def blank_record(size: int) -> bytes:
+    """A record of so many bytes, whose line has only spaces. Zeros, if no record is that short."""
+    if size < _BYTES_BEFORE_CONTENT:
+        return bytes(size)
+    return encode(Line(0, 0.0, False, b" " * (size - _BYTES_BEFORE_CONTENT)))
+
+
 def has_damaged_header(path: Path, data: bytes) -> bool:
     """data: the start of the segment at `path`. Raises DriftvecError if a later driftvec wrote it."""
     header = data[: len(SEGMENT_HEADER)]

@@ -1,7 +1,7 @@
 """The files of bad records. Each line is one record, in JSON."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .durable import blocks_of, write_synced
@@ -32,6 +32,19 @@ def add_rejects(store: Path, manifest: Manifest, staged: Path, most_bytes: float
     total = sum(map(size, entries))
     while len(entries) > 1 and total > most_bytes:
         total -= size(entries.pop(0))
+    return entries
+
+
+def rejects_without(store: Path, manifest: Manifest, is_unwanted: Callable[[bytes], bool]) -> list[FileEntry]:
+    """Write the files again without some lines. Returns the files that the next manifest is to list."""
+    entries = []
+    for entry in manifest.rejects:
+        path, staged = store / entry.path, store / SCRATCH / "wanted-rejects"
+        if path.exists():
+            with path.open("rb") as old, staged.open("wb") as new:
+                new.writelines(line for line in old if not is_unwanted(line))
+            entries.append(_join(store, path.name.partition("-")[0], [staged]))
+            staged.unlink()
     return entries
 
 

@@ -96,6 +96,10 @@ class Snapshot:
 
     def spaced_words(self) -> bytes:
         """The words in UTF-8, each followed by a space."""
+        return self.spaced_words_of_slots()
+
+    def spaced_words_of_slots(self) -> bytes:
+        """The same, with those that a chain has dropped."""
         return self._spellings[1:].replace(b"\n", b" ")
 
     def word(self, row: int) -> str:

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -24,7 +24,7 @@ from . import alert_log, journal, upgrade
 from .arrayfile import Arrays, Encoded
 from .claim import claimed, make_scratch
 from .durable import sync_folder, write_synced
-from .layout import CHECKPOINTS, CONCORDANCES, KINDS, MANIFEST, SCRATCH, FileKind
+from .layout import CHECKPOINTS, CONCORDANCES, ERASURES, KINDS, MANIFEST, SCRATCH, FileKind
 from .merge_rules import MergeRule
 from .rejects import add_rejects
 from .schema import (
@@ -81,6 +81,8 @@ class StoreWriter:
         self.path, self.retention = path, retention or Retention()
         self.scratch = path / SCRATCH
         self.merge_rules: Sequence[MergeRule] = ()
+        # Within this, nothing writes the log of alerts.
+        self.alerts_paused: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self.recent_steps = b""  # packed: those that follow the states that `last_checkpoint` gave
         self._files = SnapshotFiles(path)
         self._last_opened: deque[Snapshot] = deque(maxlen=2)  # Their files stay open for the next ones.
@@ -133,7 +135,7 @@ class StoreWriter:
         in that version until there is something to commit.
         """
         if stored is None:
-            for folder in (journal.FOLDER, alert_log.FOLDER):
+            for folder in (journal.FOLDER, alert_log.FOLDER, ERASURES):
                 shutil.rmtree(self.path / folder, ignore_errors=True)
             self.publish(Manifest(settings, watch, fields))
         else:
@@ -231,7 +233,7 @@ class StoreWriter:
         with contextlib.suppress(FileNotFoundError):  # A user has deleted the folder.
             written.replace(self.path / entry.examples_path)
 
-    def write_checkpoint(self, progress: Progress, states: Iterable[tuple[str, State]]) -> None:
+    def write_checkpoint(self, progress: Progress, states: Iterable[tuple[str, State]]) -> FileEntry:
         """Write the checkpoint for the next commit. states: each part's name and state, taken in turn."""
 
         def arrays() -> Arrays:
@@ -243,12 +245,14 @@ class StoreWriter:
         # A checkpoint after which nothing was learned has the bytes, and so the name, of the one before it.
         checkpoints = [old for old in self.manifest.checkpoints if old != entry] + [entry]
         self._uncommitted = _Uncommitted(progress, checkpoints[-self.retention.checkpoints :], None)
+        return entry
 
-    def write_recent_steps(self, progress: Progress, steps: bytes) -> None:
+    def write_recent_steps(self, progress: Progress, steps: bytes) -> FileEntry:
         """In place of a checkpoint, write the packed steps that lead to `progress` from the newest one."""
         arrays = [("steps", np.frombuffer(steps, np.uint8))]
         entry = self._write_file(CHECKPOINTS, f"{progress.rounds:012d}-recent", Encoded(progress, arrays))
         self._uncommitted = _Uncommitted(progress, self.manifest.checkpoints, entry)
+        return entry
 
     def stage_rejects(self, lines: Iterable[bytes]) -> Path | None:
         """Put lines of JSON in a file for `commit`. Returns None if there are no lines."""

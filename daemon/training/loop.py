@@ -4,6 +4,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..erasure import requests
+from ..erasure.carrying_out import carry_out_requests
+from ..erasure.hashes import ErasedDocuments, without_details
 from ..monitoring.run_status import RunStatus
 from ..sources.protocol import Batch, Source
 from ..store.schema import Progress
@@ -53,6 +56,7 @@ class RoundLoop:
     def run(self, sources: list[Source], should_stop: Callable[[], bool]) -> None:
         """Learn each source in turn, until the last one ends or `should_stop`, and commit."""
         self._observe()
+        self._refuse_erased()
         for step in unpacked_steps(self._store.recent_steps):
             self._take_step(step)
             self.checkpoints.recent.add(step)
@@ -62,6 +66,8 @@ class RoundLoop:
             while batch := self._next_batch(source, should_stop):
                 self._learn(batch)
                 self._after_batch(source, batch)
+                if requests.waiting(self._store.path):
+                    self._erase(source)
             self.checkpoints.recent.give_up()  # so that the next run starts at once
             self._checkpoint(source, has_input_ended=source is sources[-1] and not should_stop())
             self._agenda.finish()
@@ -106,6 +112,10 @@ class RoundLoop:
         if ends_mini_batch:
             progress.batch_size = 0
         factor = self._pace.schedule.factor(progress.size, batch.size)
+        if self._erased_documents:
+            for place, origin in enumerate(batch.origins):
+                if self._erased_documents.has(origin):
+                    batch.texts[place], batch.origins[place] = b"", without_details(origin)
         step = FirstPass(progress.rounds, batch.texts, batch.origins, ends_mini_batch, factor)
         progress.size += batch.size
         progress.rounds += 1
@@ -190,6 +200,26 @@ class RoundLoop:
         self.checkpoints.take(self._progress, source, self._is_live, further_passes)
         self._has_news = self._has_closed_slice = False
         self._checkpoint_time = time.monotonic()
+
+    def _erase(self, source: Source) -> None:
+        """Commit, erase in the store's files, and go on from those as a recovery would."""
+        store = self._store
+        self.checkpoints.recent.give_up()
+        self._checkpoint(source)
+        self._agenda.finish()
+        with store.alerts_paused():
+            carry_out_requests(store)
+        checkpoint = store.last_checkpoint(store.manifest)
+        self.checkpoints.restore(checkpoint.states)
+        self._progress.positions = checkpoint.progress.positions
+        source.seek(self._progress.positions[source.name], self._progress.slice)
+        self._refuse_erased()
+
+    def _refuse_erased(self) -> None:
+        erased = self._store.manifest.erased
+        self._erased_documents = ErasedDocuments(erased)
+        if erased.words:
+            self._agenda.add([self._pipeline.call("ingest", "refuse_words", erased.words)])
 
     def _observe_if_due(self) -> None:
         if time.monotonic() - self._observed_time >= _OBSERVE_SECONDS:

@@ -4,7 +4,8 @@ import contextlib
 import functools
 import logging
 import signal
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from ..alerts.checking import will_raise_alerts
 from ..config import checking
 from ..config.options import Options
+from ..erasure import requests
 from ..monitoring.run_status import RunStatus
 from ..records.rejects import Reject, unusable_input
 from ..store.layout import REJECTS
@@ -87,6 +89,10 @@ def _run(
     # 3. Only now, with all that known to be good, change the store.
     start.begin()
     restart.has_overwritten = options.overwrite
+    if requests.waiting(path):
+        from ..erasure.carrying_out import carry_out_requests
+
+        carry_out_requests(store)
     stop = stack.enter_context(stop_on_signals())
     sources = inputs.open()
 
@@ -104,7 +110,9 @@ def _run(
                 from ..alerts.watcher import watching
 
                 last_of_files = max(inputs.files.documents_by_slice, default=None)
-                while_learning.enter_context(watching(store, options, status, last_of_files, stop))
+                watch = functools.partial(watching, store, options, status, last_of_files, stop)
+                while_learning.enter_context(watch())
+                store.alerts_paused = functools.partial(_paused, while_learning, watch)
             blocks = Session(store, sources, options, status, stop).train(documents, schedule)
         after = store.manifest.counters
 
@@ -112,6 +120,16 @@ def _run(
     summary = _summarise(before, after, inputs, blocks, stop.signal)
     _report_rejects(summary, inputs, after, inputs.files.first_reject or status.first_reject, path)
     return summary
+
+
+@contextlib.contextmanager
+def _paused(
+    running: contextlib.ExitStack, start: Callable[[], AbstractContextManager[None]]
+) -> Iterator[None]:
+    """End what is running, and start it afresh once the block has been left."""
+    running.close()
+    yield
+    running.enter_context(start())
 
 
 def _retention(options: Options) -> Retention:

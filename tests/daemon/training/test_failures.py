@@ -36,6 +36,24 @@ def test_a_full_disk_stops_the_run_with_the_store_whole(learned, corpus, tmp_pat
     assert snapshot_bytes(tmp_path / "store") == snapshot_bytes(learned)
 
 
+def test_keeping_fewer_snapshots_frees_a_disk_that_has_no_byte_left(learned, corpus, tmp_path):
+    require("unshare")
+    if subprocess.run(["unshare", "-rm", "true"]).returncode:
+        cannot_run("needs to make a mount namespace")
+    (tmp_path / "disk").mkdir()
+    script = f"""
+        mount -t tmpfs -o size=8m none disk && cp -r {learned} disk/store
+        cat /dev/zero > disk/filler
+        "$@" && cp -r disk/store .
+    """
+    run = [*DRIFTVEC, "run", *corpus, "--store=disk/store", "--keep-snapshots=1"]
+    shell = ["unshare", "-rm", "sh", "-c", script, "sh"]
+    result = subprocess.run([*shell, *run], cwd=tmp_path, env=USER_ENVIRONMENT, capture_output=True)
+    assert result.returncode == 0, result.stderr
+    timeline = Timeline.open(tmp_path / "store")
+    assert timeline.slices == ["2003"] and timeline.verify()["ok"]
+
+
 def test_a_damaged_checkpoint_is_named_and_the_one_before_it_used(learned, corpus, tmp_path, caplog, no_ray):
     learn(corpus[:3], tmp_path, checkpoint_seconds=0, **SMALL)
     newest = max((tmp_path / "checkpoints").iterdir(), key=lambda path: path.stat().st_mtime_ns)

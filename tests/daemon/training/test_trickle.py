@@ -5,11 +5,11 @@ import shutil
 
 import numpy as np
 import pytest
-from trickle import TrickleDaemon, large_store
 
 from driftvec.daemon import Timeline
 from driftvec.daemon.store.reader import Reader
 from driftvec.daemon.store.schema import Manifest
+from trickle import TrickleDaemon, large_store
 
 pytestmark = pytest.mark.usefixtures("no_ray")
 

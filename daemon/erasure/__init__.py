@@ -1,0 +1,1 @@
+"""`erase`: taking chosen documents and words out of every file of a store."""
