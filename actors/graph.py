@@ -2,7 +2,7 @@
 
 A WKG has words as its nodes, and their co-occurrences as the weights of its edges. To *replay* is to learn a
 word again with neighbours drawn from such a graph, so that the model does not forget them. A *mini-batch*
-is one round, or several short ones. The numbers of equations and algorithms are the paper's.
+is one round, a part of one, or several short ones. The numbers of equations and algorithms are the paper's.
 """
 
 import numpy as np
@@ -53,18 +53,28 @@ class Graph:
         self._previous_tokens = self._tokens = 0  # of that slice, and of the open one
         self._tested = self._passed = 0  # words at the Jaccard gate
 
-    def advance(self, round_: Round, edges: Edges, ends_batch: bool) -> Replay:
-        """Add a round's edges. If they complete a mini-batch, run Algorithm 1 and draw its replay."""
+    def advance(self, round_: Round, parts: list[Edges], ends_batch: bool) -> Replay:
+        """Add the edges of a round's parts, and return the replay of the mini-batches that they complete.
+
+        Each part but the last completes one. ends_batch: the last does too.
+        """
         settings = self._settings
         self._tokens += round_.new_tokens
         if len(round_.fresh):
             is_gone = np.zeros(settings.max_vocab, bool)
             is_gone[round_.fresh] = True
             self._set_graphs([_without(graph, is_gone) for graph in self._graphs()])
-        self.current = _capped(_union(self.current, edges), settings.max_edges)
-        if not ends_batch:
-            return Replay(_NO_ROWS, _NO_ROWS)
+        replays = [Replay(_NO_ROWS, _NO_ROWS)]
+        for number, edges in enumerate(parts):
+            self.current = _capped(_union(self.current, edges), settings.max_edges)
+            if ends_batch or number < len(parts) - 1:
+                replays += self._end_mini_batch(round_, number)
+        targets = np.concatenate([replay.targets for replay in replays])
+        return Replay(targets, np.concatenate([replay.neighbours for replay in replays]))
 
+    def _end_mini_batch(self, round_: Round, number: int) -> list[Replay]:
+        """Run Algorithm 1, and draw a replay from each graph. number: the mini-batch's, within the round."""
+        settings = self._settings
         current, self.current = self.current, _EMPTY
         self.short_term = self._merged(current, self.short_term, settings.edge_threshold)
         graphs = []
@@ -73,16 +83,15 @@ class Graph:
         if settings.long_term:
             graphs.extend(self.long_term)
         degree = kernels.degrees(current.keys, len(round_.counts))
-        targets, neighbours = [_NO_ROWS], [_NO_ROWS]
-        for place, graph in enumerate(graphs):
+        replays = []
+        for place, graph in enumerate(graphs, number * (settings.long_term_graphs + 1)):
             old_degree = kernels.degrees(graph.keys, len(degree))
             rows = self._gate(current, degree, graph, old_degree)
             key = stream_key(settings.seed, round_.number, Stream.NEIGHBOURS, place)
             count = settings.replay_neighbors
             drawn = kernels.sample_neighbours(graph.keys, graph.weights, old_degree, rows, count, key)
-            targets.append(np.repeat(rows, count).astype(np.int32))
-            neighbours.append(drawn.ravel())
-        return Replay(np.concatenate(targets), np.concatenate(neighbours))
+            replays.append(Replay(np.repeat(rows, count).astype(np.int32), drawn.ravel()))
+        return replays
 
     def heartbeat(self) -> Heartbeat:
         """This slice's WKG less the last one's. Slices differ in size, so it compares rates."""

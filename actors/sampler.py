@@ -6,6 +6,7 @@ None of this depends on earlier rounds, so any number of samplers can share the 
 import functools
 import secrets
 import string
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from .text.passages import passages_of
 from .text.phrases import Phrases
 
 _CACHED_PIECES = 1 << 16
+_MOST_MINI_BATCHES = 50  # in a round. Each merges all the graphs, and adds its replay to the round
 # bool, by byte. A short piece that has only these bytes is plain: every tokenizer leaves it as it is.
 # The space is here because one follows each piece.
 _IS_PLAIN_BYTE = np.isin(np.arange(256), list(f" {string.ascii_lowercase}{string.digits}".encode()))
@@ -99,11 +101,27 @@ class Sampler:
         """The piece's words, as the tokenizer spells them, with spaces between them."""
         return " ".join(self._tokenizer.words(piece.decode())).encode()
 
-    def count_edges(self, round_: Round) -> Edges:
-        """The round's own graph: how often each two words that may be nodes are within a window."""
-        keys = cooccurrences(round_.ids, round_.bounds, round_.is_node, self._settings.window)
-        distinct_keys, weights = counted(keys, len(round_.counts))
-        return Edges(distinct_keys, weights)
+    def count_edges(self, round_: Round) -> list[Edges]:
+        """The graph of each of the round's mini-batches.
+
+        An edge's weight is how often two words that may be nodes are within a window.
+        """
+        graphs = []
+        for bounds in self._mini_batches(round_.bounds):
+            ids = round_.ids[bounds[0] : bounds[-1]]
+            keys = cooccurrences(ids, bounds - bounds[0], round_.is_node, self._settings.window)
+            graphs.append(Edges(*counted(keys, len(round_.counts))))
+        return graphs
+
+    def _mini_batches(self, bounds: np.ndarray) -> list[np.ndarray]:
+        """Cut a round's documents into runs of about equal size, and return the bounds of each run."""
+        size = self._settings.graph_batch_tokens
+        count = min(round(bounds[-1] / size), len(bounds) - 1, _MOST_MINI_BATCHES) if size else 1
+        if count <= 1:
+            return [bounds]
+        inner_cuts = bounds.searchsorted(bounds[-1] * np.arange(1, count) // count)
+        cuts = np.unique([0, *inner_cuts, len(bounds) - 1])
+        return [bounds[first : last + 1] for first, last in pairwise(cuts)]
 
     def sample(
         self, round_: Round, replay: Replay | None, codes: Codes | None, bundles: list[range]

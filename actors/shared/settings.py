@@ -49,9 +49,7 @@ class Settings:
     min_count: int = setting(5, "Occurrences, over all rounds, before a word is in snapshots.", low=1)
     count_half_life: int = setting(20_000_000, "Tokens after which a word's count has halved.", low=1)
     step_half_life: int = setting(750_000, "Tokens after which AdaGrad's accumulators have halved.", low=1)
-    round_tokens: int = setting(
-        1_000_000, "Tokens in a round, which is also the graphs' mini-batch.", low=100, high=10_000_000
-    )
+    round_tokens: int = setting(1_000_000, "Tokens in a round.", low=100, high=10_000_000)
     buffer_tokens: int = setting(
         20_000_000, "Most tokens of a slice that are kept for its further passes.", low=100, high=10**9
     )
@@ -69,6 +67,9 @@ class Settings:
     warm_up_tokens: int = setting(2_000_000, "Tokens before those sums are taken in learned vectors.", low=0)
 
     graph: bool = setting(True, "Replay neighbours from the word-level knowledge graphs (WKGs).")
+    graph_batch_tokens: int = setting(
+        0, "Tokens in the graphs' mini-batch, if it is to be shorter than a round. 0 is a round.", low=0
+    )
     short_term: bool = setting(True, "Replay from the short-term WKG.")
     long_term: bool = setting(True, "Replay from the long-term WKGs.")
     jaccard_gate: bool = setting(True, "Replay a word's old neighbours only if its new ones resemble them.")
@@ -110,6 +111,10 @@ class Settings:
     def has_sums(self) -> bool:
         """Whether snapshots have the context sums, from which the weaker test of drift is made."""
         return self.context_sums or not self.examples
+
+    @property
+    def mini_batch_tokens(self) -> int:
+        return min(self.graph_batch_tokens or self.round_tokens, self.round_tokens)
 
     @property
     def has_bags(self) -> bool:

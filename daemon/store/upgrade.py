@@ -21,6 +21,7 @@ SETTINGS_ADDED_IN_2: Stored = {
     "elision": False,
     "turkish_case": False,
     "strip_vowel_marks": False,
+    "graph_batch_tokens": 0,
     "concordance_tokens": 4_000_000,
     # The old slices have only sums, so the new ones need them too, or the two could not be compared.
     "context_sums": True,

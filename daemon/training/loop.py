@@ -91,7 +91,7 @@ class RoundLoop:
         if batch.texts:
             progress.slice_documents += batch.documents
             progress.batch_size += batch.size
-            ends_mini_batch = batch.ends_slice or progress.batch_size >= self._settings.round_tokens
+            ends_mini_batch = batch.ends_slice or progress.batch_size >= self._settings.mini_batch_tokens
             self._first_pass(batch, ends_mini_batch)
 
     def _count(self, batch: Batch) -> None:

@@ -27,7 +27,7 @@ def as_dict(edges):
 
 
 def advance(graph, edges, ends_batch=True, fresh=()):
-    replay = graph.advance(make_round([], ROWS, fresh=fresh), as_edges(edges), ends_batch)
+    replay = graph.advance(make_round([], ROWS, fresh=fresh), [as_edges(edges)], ends_batch)
     return list(zip(replay.targets.tolist(), replay.neighbours.tolist(), strict=True))
 
 
