@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/graphs.py DATA TEXT FIRST_SEED SEEDS [WAY...]
 
-TEXT is `whole`, `short` (every fifth article, so that slices are short) or `gap` (no sports from 1996 to 2015).
+TEXT is `whole`, `short` (every fifth article) or `gap` (no sports from 1996 to 2015).
 """
 
 import functools
@@ -29,6 +29,9 @@ WAYS: dict[str, dict[str, Any]] = {
     "batches, 30 neighbours": SMALL_BATCHES | {"replay_neighbors": 30},
     "batches, 100 neighbours": SMALL_BATCHES | {"replay_neighbors": 100},
     "short-term only, 100 neighbours": SMALL_BATCHES | {"replay_neighbors": 100, "long_term": False},
+    "no Jaccard gate": {"jaccard_gate": False},
+    "no long-term graphs": {"long_term": False},
+    "no short-term graph": {"short_term": False},
     "rare words too": RARE_WORDS_TOO,
     "rare words too, batches": RARE_WORDS_TOO | SMALL_BATCHES,
     "rare words too, 30 neighbours": RARE_WORDS_TOO | {"replay_neighbors": 30},

@@ -17,8 +17,8 @@ CASES = [  # model, objective, dimension, negatives, target
     ("skipgram", "ns", 50, 10, 12),
     ("skipgram", "ns", 300, 5, 5),
     ("skipgram", "hs", 100, 0, 2),
-    ("cbow", "ns", 100, 10, 1.5),
-    ("cbow", "hs", 100, 0, 1.5),
+    ("cbow", "ns", 100, 10, 2.5),
+    ("cbow", "hs", 100, 0, 2.5),
 ]
 
 
@@ -30,7 +30,6 @@ def main(data: Path) -> int:
         for model, objective, dim, negatives, target in CASES:
             sizes = {"vector_size": dim, "negative": negatives}
             theirs = gensim_seconds(file.name, 1, sg=int(model == "skipgram"), hs=int(not negatives), **sizes)
-            # A CBOW bag is averaged again for each group, so one core does best with one group.
             for groups in (1, 4) if model == "cbow" else (4,):
                 sizes = {"dim": dim, "negatives": negatives or 1, "groups": groups}
                 settings = Settings.of(model=model, objective=objective, graph=False, **sizes)

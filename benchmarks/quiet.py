@@ -39,8 +39,9 @@ def posts(data: Path) -> Iterator[str]:
 
 
 def learn(store: Path, dated_texts: Iterable[tuple[int, str]], *flags: str) -> None:
-    file = store.with_suffix(".jsonl")
-    file.write_text("\n".join(json.dumps({"time": when, "text": text}) for when, text in dated_texts))
+    records = [{"time": when, "text": text} for when, text in dated_texts]
+    file = store.with_name(f"{records[0]['time']}.jsonl")
+    file.write_text("\n".join(map(json.dumps, records)))
     measure([*DRIFTVEC, "run", file, "--store", store, "--no-progress", *flags])
     file.unlink()
 

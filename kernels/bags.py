@@ -41,6 +41,7 @@ def train_bags(
     path_of: np.ndarray,
     weights: np.ndarray,
     movable: range,
+    owed: np.ndarray,
     rate: float,
     dim: int,
 ) -> tuple[float, float]:
@@ -52,8 +53,9 @@ def train_bags(
     paths: for each path, its steps. A step is twice a row of `outputs`, plus 1 if the answer is yes.
     path_of: int32 (samples,), the number of each sample's path.
     weights: float32 (samples,). A negative weight takes a sample's gradient back.
-    movable: the input rows that may move. The outputs move by the share of the bag that is among them, so the
-        calls for all input groups add up to one whole step. If it is empty, the outputs take a whole step.
+    movable: the input rows that may move now.
+    owed: float32, of the shape of `inputs`. The gradients of the other input rows are added to it, for
+        `pay_owed`. If it has no rows, they are dropped.
     rate: AdaGrad's learning rate. dim: the length of a vector without its padding.
 
     Returns the weighted loss of every `LOSS_STRIDE`-th sample, and the total weight of those samples.
@@ -71,6 +73,7 @@ def train_bags(
         weights=weights,
         movable_start=movable.start,
         movable_stop=movable.stop,
+        owed=owed,
         rate=np.float32(rate),
         per_dim=np.float32(1 / dim),
         scratch=aligned_zeros(PART_FLOATS + 2, PART_FLOATS),
@@ -92,6 +95,7 @@ def _train(
     weights: np.ndarray,
     movable_start: int,
     movable_stop: int,
+    owed: np.ndarray,
     rate: np.float32,
     per_dim: np.float32,
     scratch: np.ndarray,
@@ -109,26 +113,22 @@ def _train(
     for sample in range(len(weights)):
         ahead = min(sample + 1, len(weights) - 1)
         for member in range(bag_starts[ahead], bag_starts[ahead + 1]):
-            prefetch(inputs, members[np.uint64(member)], width)
+            row = members[np.uint64(member)]
+            prefetch(inputs, row, width)
+            if len(owed):
+                prefetch(owed, row, width)
 
-        # 1. Average the bag. Skip it if some input rows may move, but none of them is in it.
+        # 1. Average the bag.
         low, high = bag_starts[sample], bag_starts[sample + 1]
-        movable = 0
-        for member in range(low, high):
-            candidate = members[np.uint64(member)]
-            movable += (movable_start <= candidate) & (candidate < movable_stop)
-        if movable_start < movable_stop and not movable:
-            continue
         hidden = load(inputs, members[low], width)
         for member in range(low + 1, high):
             hidden = add_scaled(hidden, 1.0, load(inputs, members[np.uint64(member)], width))
         per_member = np.float32(1) / np.float32(high - low)
         hidden = scale(per_member, hidden)
-        share = np.float32(movable) * per_member if movable else np.float32(1)
         square, weight = total(partial_dot(hidden, hidden)) * per_dim, weights[sample]
         is_watched = sample % LOSS_STRIDE == 0
         if is_watched:
-            counted += weight * share
+            counted += weight
 
         # 2. Move the output row of each step, and sum the gradient of the mean.
         gradient = scale(0.0, hidden)
@@ -149,15 +149,14 @@ def _train(
                 error = weight * (np.float32(step & 1) - scratch[chances, n])
                 output = load(outputs, row, width)
                 gradient = add_scaled(gradient, error, output)
-                error *= share
                 output_squares[row] += error * error * square
                 store(outputs, row, add_scaled(output, rate * error / np.sqrt(output_squares[row]), hidden))
             if is_watched:
                 for n in range(count):
                     score = scratch[scores, n] * (1 - 2 * (steps[start + n] & 1))
-                    loss += weight * share * (max(score, 0.0) + math.log1p(math.exp(-abs(score))))
+                    loss += weight * (max(score, 0.0) + math.log1p(math.exp(-abs(score))))
 
-        # 3. Move the input rows along that gradient.
+        # 3. Move the input rows along that gradient, or owe it to them.
         square = total(partial_dot(gradient, gradient)) * per_dim
         for member in range(low, high):
             row = np.uint32(members[np.uint64(member)])
@@ -165,4 +164,32 @@ def _train(
                 input_squares[row] += square
                 step_size = rate / np.sqrt(input_squares[row])
                 store(inputs, row, add_scaled(load(inputs, row, width), step_size, gradient))
+            elif len(owed):
+                store(owed, row, add_scaled(load(owed, row, width), 1.0, gradient))
     return loss, counted
+
+
+def pay_owed(*, vectors: np.ndarray, squares: np.ndarray, owed: np.ndarray, rate: float, dim: int) -> None:
+    """Give each row one AdaGrad step along the gradient that it is owed, and clear that.
+
+    vectors, owed: float32 (rows, width), as in `train_bags`. squares: float32 (rows,), the accumulators.
+    """
+    _pay(vectors, squares, owed, np.float32(rate), np.float32(1 / dim), width_marker(vectors.shape[1]))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _pay(
+    vectors: np.ndarray,
+    squares: np.ndarray,
+    owed: np.ndarray,
+    rate: np.float32,
+    per_dim: np.float32,
+    width: Width,
+) -> None:
+    for row in range(len(owed)):
+        gradient = load(owed, row, width)
+        square = total(partial_dot(gradient, gradient)) * per_dim
+        if square:
+            squares[row] += square
+            store(vectors, row, add_scaled(load(vectors, row, width), rate / np.sqrt(squares[row]), gradient))
+            store(owed, row, scale(0.0, gradient))

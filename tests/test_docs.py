@@ -39,7 +39,7 @@ def test_the_readme_goes_from_a_csv_to_a_report(tmp_path):
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_the_tutorial_and_the_pages_that_build_on_it(tmp_path):
-    for page in ("tutorial", "gensim", "models"):
+    for page in ("tutorial", "gensim", "models", "vectors"):
         run_examples(f"docs/{page}.md", tmp_path)
     speeches = Timeline.open(tmp_path / "speeches")
     assert speeches.status()["skipped"] > 20 and speeches.slices[-1] == "2020"

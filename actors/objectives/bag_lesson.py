@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...kernels.bags import train_bags
+from ...kernels.bags import pay_owed, train_bags
 from ...kernels.ragged import Ragged
 from ...kernels.tables import aligned_zeros
 from ..shared.messages import Rows
+from ..shared.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -33,41 +34,49 @@ class Column:
     """All that one output group learns in a round."""
 
     repairs: list[RepairPass]  # to be learned first
-    blocks: list[Samples]  # by input group. CBOW has one block, of which every input group learns its share
+    blocks: list[Samples]  # by input group. Each is learned when that group first comes
     paths: Ragged  # those of `blocks`
 
 
 class BagLesson:
     """The learning of one output group in one round. It starts with the repairs.
 
-    A bag may have rows of any input group, so the lesson keeps the newest copy that it has seen of every
-    group's lent rows, one group after another in a single table.
+    A CBOW bag has rows of every input group, so the lesson keeps the newest copy that it has seen of every
+    group's lent rows, one group after another in a single table. Only the group in hand moves. The others are
+    *owed* their gradients, and are paid when they come, or come again.
     """
 
-    def __init__(self, column: Column, outputs: Rows, rate: float, dim: int, inputs: list[Rows]) -> None:
+    def __init__(
+        self, column: Column, outputs: Rows, rate: float, inputs: list[Rows], settings: Settings
+    ) -> None:
         self.outputs = outputs
-        self._column, self._rate, self._dim = column, rate, dim
+        self._paths, self._rate, self._dim = column.paths, rate, settings.dim
+        self._unlearned = dict(enumerate(column.blocks))
         self._group_starts = np.cumsum([0, *(len(rows.squares) for rows in inputs)]).tolist()
         size = self._group_starts[-1]
-        self._inputs = Rows(aligned_zeros(size, dim), np.zeros(size, np.float32))
+        self._inputs = Rows(aligned_zeros(size, self._dim), np.zeros(size, np.float32))
         np.concatenate([rows.vectors for rows in inputs], out=self._inputs.vectors)
+        self._owed = aligned_zeros(size if settings.steps > settings.groups else 0, self._dim)
         for repair in column.repairs:
             for block in repair.blocks:
-                self._learn(block, repair.paths, movable=range(0))
+                self._learn(block, repair.paths, movable=range(0), owed=self._owed[:0])
 
     def train(self, input_group: int, inputs: Rows) -> tuple[Rows, float, float]:
         start, end = self._group_starts[input_group : input_group + 2]
         rows = Rows(self._inputs.vectors[start:end], self._inputs.squares[start:end])
-        if start == end:
-            return rows, 0.0, 0.0
         rows.vectors[:] = inputs.vectors
         rows.squares[:] = inputs.squares
-        blocks = self._column.blocks
-        block = blocks[0] if len(blocks) == 1 else blocks[input_group]
-        loss, weight = self._learn(block, self._column.paths, movable=range(start, end))
+        owed = self._owed[start:end]
+        pay_owed(vectors=rows.vectors, squares=rows.squares, owed=owed, rate=self._rate, dim=self._dim)
+        if input_group not in self._unlearned:
+            return rows, 0.0, 0.0
+        block = self._unlearned.pop(input_group)
+        loss, weight = self._learn(block, self._paths, movable=range(start, end), owed=self._owed)
         return rows, loss, weight
 
-    def _learn(self, samples: Samples, paths: Ragged, movable: range) -> tuple[float, float]:
+    def _learn(
+        self, samples: Samples, paths: Ragged, movable: range, owed: np.ndarray
+    ) -> tuple[float, float]:
         return train_bags(
             inputs=self._inputs.vectors,
             input_squares=self._inputs.squares,
@@ -78,6 +87,7 @@ class BagLesson:
             path_of=samples.path_of,
             weights=samples.weights,
             movable=movable,
+            owed=owed,
             rate=self._rate,
             dim=self._dim,
         )

@@ -21,7 +21,7 @@ class BagObjective:
     """Each output group predicts only among its own words: by negatives from it, or by a tree of its own.
 
     A CBOW bag has rows of every input group. It is averaged whole, from the newest copy of each group that
-    the learner has seen, and only the rows of the group in hand move. So no row is ever merged.
+    the learner has seen, and only the rows of the group in hand move. `BagLesson` has the details.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -36,7 +36,7 @@ class BagObjective:
         # 1. Draw the samples, and give them their paths.
         blocks = self._blocks(round_, choices, replay, is_wanted=np.ones(rows, bool))
         if codes is None:
-            columns = [self._with_negatives(blocks[group][0], choices, group) for group in range(groups)]
+            columns = [self._with_negatives(blocks[group], choices, group) for group in range(groups)]
         else:
             repairs = self._repairs(round_, codes)
             columns = [_with_tree(repairs[group], blocks[group], codes.now[group]) for group in range(groups)]
@@ -63,7 +63,7 @@ class BagObjective:
         return plans, columns
 
     def begin(self, column: Column, outputs: Rows, rate: float, inputs: list[Rows]) -> BagLesson:
-        return BagLesson(column, outputs, rate, self._settings.dim, inputs)
+        return BagLesson(column, outputs, rate, inputs, self._settings)
 
     def _blocks(
         self, round_: Round, choices: RandomChoices, replay: Replay | None, is_wanted: np.ndarray
@@ -95,7 +95,7 @@ class BagObjective:
     def _cbow_blocks(
         self, round_: Round, choices: RandomChoices, replay: Replay | None, is_wanted: np.ndarray
     ) -> list[list[Samples]]:
-        """The other words of a window predict its centre. Each output group has a single block."""
+        """The other words of a window predict its centre. Samples are dealt evenly to the blocks."""
         groups = self._settings.groups
         tokens, first, last = windows(
             round_.ids, round_.bounds, choices.keep, self._settings.window, choices.key(Stream.WINDOWS)
@@ -112,21 +112,26 @@ class BagObjective:
         group_of_centre = choices.group_of[tokens[centres]]
         blocks = []
         for group in range(groups):
-            own = centres[group_of_centre == group]
-            starts, members = fill_bags(tokens, first, last, own)
-            words = (tokens[own] // groups).astype(np.int32)
-            weights = choices.weight_of[np.where(own < text_length, TEXT, REPLAY)]
-            blocks.append([Samples(Ragged(starts, members), words, weights)])
+            blocks.append([])
+            for own in np.array_split(centres[group_of_centre == group], groups):
+                starts, members = fill_bags(tokens, first, last, own)
+                words = (tokens[own] // groups).astype(np.int32)
+                weights = choices.weight_of[np.where(own < text_length, TEXT, REPLAY)]
+                blocks[group].append(Samples(Ragged(starts, members), words, weights))
         return blocks
 
-    def _with_negatives(self, samples: Samples, choices: RandomChoices, group: int) -> Column:
+    def _with_negatives(self, blocks: list[Samples], choices: RandomChoices, group: int) -> Column:
         """Give each sample a path of its own: yes to its word, and no to each of some noise words."""
-        words, negatives = samples.path_of, self._settings.negatives
+        words, negatives = np.concatenate([block.path_of for block in blocks]), self._settings.negatives
         noise = choices.negatives(group, len(words) * negatives).reshape(len(words), negatives)
         steps = np.column_stack([2 * words + 1, 2 * noise.astype(np.int32)]).ravel()
         paths = Ragged(np.arange(len(words) + 1) * (negatives + 1), steps)
-        block = replace(samples, path_of=np.arange(len(words), dtype=np.int32))
-        return Column(repairs=[], blocks=[block], paths=paths)
+        starts = np.cumsum([0, *(len(block.path_of) for block in blocks)])
+        blocks = [
+            replace(block, path_of=np.arange(start, end, dtype=np.int32))
+            for block, (start, end) in zip(blocks, pairwise(starts), strict=True)
+        ]
+        return Column(repairs=[], blocks=blocks, paths=paths)
 
     def _repairs(self, round_: Round, codes: Codes) -> list[list[RepairPass]]:
         """Each group's passes over old text after a rebuild, by equations 9 to 14 of Peng et al.

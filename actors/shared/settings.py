@@ -117,6 +117,11 @@ class Settings:
         return min(self.graph_batch_tokens or self.round_tokens, self.round_tokens)
 
     @property
+    def steps(self) -> int:
+        """Of a round's block schedule. With CBOW the input groups go round again, for what they are owed."""
+        return 2 * self.groups - 1 if self.model == "cbow" else self.groups
+
+    @property
     def has_bags(self) -> bool:
         """Whether a sample is a bag of inputs and a path of outputs, as opposed to a pair."""
         return self.model == "cbow" or self.objective == "hs"

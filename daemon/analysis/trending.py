@@ -14,10 +14,10 @@ def trending(reader: Reader, at: Slice, k: int) -> list[Row]:
     entry, slices = reader.entry(at), reader.manifest.slices
     if not reader.manifest.settings.graph:
         raise DriftvecError("trending needs the graphs, and this store was made with --no-graph")
-    if entry == slices[0]:
-        raise DriftvecError(f"trending needs two slices, and none comes before {entry.name}")
     if entry.length != reader.manifest.settings.slice:
         raise DriftvecError(f"{entry.name} was merged from shorter slices, and has no graph. Use `frequency`")
+    if entry == slices[0]:
+        raise DriftvecError(f"trending needs two slices, and none comes before {entry.name}")
     old, new = reader.load(slices[slices.index(entry) - 1]), reader.load(entry)
     ends = new.heartbeat.ends
     rises, independence = _without_repeats(reader, entry)

@@ -238,7 +238,7 @@ class Pipeline:
             self._learner(bundle).hold.remote(columns[bundle], output_rows, rate, *bag_inputs)
 
         # Pass the input rows from learner to learner.
-        for step in range(self.settings.groups):
+        for step in range(self.settings.steps):
             for bundle in bundles:
                 other = (bundle + step) % count
                 inputs[other] = self._learner(bundle).train.remote(step, inputs[other])

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driftvec.actors.graph import Graph
+from driftvec.actors.sampler import Sampler
 from driftvec.actors.shared.messages import Edges
 from driftvec.actors.shared.settings import Settings
 from support import make_round
@@ -102,6 +103,19 @@ def test_tiny_rounds_build_the_same_graph_as_one_batch():
         graph = restored
     assert advance(graph, star(1, 5, weight=1))
     assert as_dict(graph.short_term) == star(1, 5)
+
+
+def test_a_round_of_several_mini_batches_builds_the_graph_of_as_many_rounds():
+    settings = Settings(max_vocab=ROWS, graph_batch_tokens=500)
+    ids, sampler = np.random.default_rng(0).zipf(1.3, 1500) % ROWS, Sampler(settings)
+    whole = make_round(ids, ROWS, bounds=range(0, 1501, 50))
+    together, apart = Graph(settings), Graph(settings)
+    replay = together.advance(whole, sampler.count_edges(whole), ends_batch=True)
+    rounds = [make_round(own, ROWS, bounds=range(0, 501, 50)) for own in np.split(ids, 3)]
+    replays = [apart.advance(own, sampler.count_edges(own), ends_batch=True) for own in rounds]
+    assert len(sampler.count_edges(whole)) == 3
+    assert as_dict(together.short_term) == as_dict(apart.short_term) != {}
+    assert replay.targets.tolist() == [row for own in replays for row in own.targets.tolist()] != []
 
 
 def test_an_evicted_word_leaves_every_graph():

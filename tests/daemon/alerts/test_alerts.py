@@ -201,3 +201,11 @@ def test_a_webhook_that_could_get_nothing_is_refused(given, is_live, cause):
     with pytest.raises(DriftvecError, match=cause) as caught:
         will_raise_alerts(options, checking.settle(settings, None), is_live)
     assert SECRET not in str(caught.value)
+
+
+def test_erasing_takes_words_and_passages_out_of_the_log(streamed, tmp_path):
+    timeline = Timeline.open(shutil.copytree(streamed[0], tmp_path / "store"))
+    [cited, *others] = timeline.alerts()[0]["examples"]
+    timeline.erase(id=cited["id"], word="quake")
+    assert summary(timeline.alerts()) == EXPECTED[:2] and timeline.alerts()[0]["examples"] == others
+    assert b"quake" not in (tmp_path / "store" / LOG).read_bytes()

@@ -69,6 +69,8 @@ def test_a_period_that_has_been_merged_is_named(tmp_path, caplog):
     timeline = learn(posts(each=2), tmp_path, merge_slices=["1d:1mo"], **FLAGS)
     with pytest.raises(DriftvecError, match="2020-01-27T06:00 has been merged into slice 2020-01"):
         timeline.similar("apple", at="2020-01-27T06:00")
+    with pytest.raises(DriftvecError, match="2020-01 was merged from shorter slices"):
+        timeline.trending("2020-01")
     with pytest.raises(DriftvecError, match="merged into slice 2020-01"):
         timeline.uses("apple", "2020-01-27")
     assert timeline.uses("apple", "2020-01-01") and "takes in all of slice 2020-01" in caplog.text
