@@ -42,7 +42,8 @@ def learn(store: Path, dated_texts: Iterable[tuple[int, str]], *flags: str) -> N
     records = [{"time": when, "text": text} for when, text in dated_texts]
     file = store.with_name(f"{records[0]['time']}.jsonl")
     file.write_text("\n".join(map(json.dumps, records)))
-    measure([*DRIFTVEC, "run", file, "--store", store, "--no-progress", *flags])
+    # One learner gives the same bytes as several, and takes fewer calls for each tiny round.
+    measure([*DRIFTVEC, "run", file, "--store", store, "--no-progress", "--learners=1", *flags])
     file.unlink()
 
 

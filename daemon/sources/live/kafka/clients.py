@@ -2,6 +2,7 @@
 
 import logging
 import math
+import threading
 import time
 from typing import Any
 
@@ -24,9 +25,9 @@ class Clients:
         self._logger = logging.Logger("librdkafka")
         self._logger.addHandler(_Relay(self))
 
-    def make(self, kind: type) -> Any:
+    def make(self, kind: type, **callbacks: Any) -> Any:
         try:
-            return kind(self._settings.values | {"logger": self._logger, "error_cb": self.report})
+            return kind(self._settings.values | {"logger": self._logger, "error_cb": self.report} | callbacks)
         except (KafkaException, TypeError, ValueError) as error:
             text = error.args[0].str() if isinstance(error, KafkaException) else error
             raise DriftvecError(f"Kafka refuses its settings: {self._settings.redacted(text)}") from None
@@ -44,6 +45,13 @@ class Clients:
 
     def warn(self, text: str) -> None:
         log.warning("%s: %s", self._settings.url, self._settings.redacted(text))
+
+
+def close_consumer(consumer: Any) -> None:
+    """In an outage, closing can take a long time. This waits for three seconds of it."""
+    closing = threading.Thread(target=consumer.close, daemon=True)
+    closing.start()
+    closing.join(3)
 
 
 class _Relay(logging.Handler):

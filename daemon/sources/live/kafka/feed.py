@@ -2,7 +2,6 @@
 
 import logging
 import math
-import threading
 import time
 from typing import Any
 
@@ -15,7 +14,7 @@ from ....records.message import Message
 from ....records.selection import Selection
 from ..feed import Lane
 from ..position import Bookmark
-from .clients import Clients
+from .clients import Clients, close_consumer
 from .commits import Committer
 from .partition import Partition
 from .settings import KafkaSettings
@@ -53,6 +52,7 @@ class KafkaFeed:
     def poll(self, timeout: float) -> int:
         if self.has_ended:
             return 0
+        self._committer.poll(0)
         survey = self._surveyor.latest
         lost = self._take_in(survey) if survey and survey is not self._survey else 0
         if (first := self._consumer.poll(timeout)) is not None:
@@ -110,7 +110,7 @@ class KafkaFeed:
             if extent
         }
         # A consumer remembers the old topic's leaders, and takes the new one's for out of date.
-        self._close_consumer()
+        close_consumer(self._consumer)
         self._consumer, self._partitions = self._clients.make(Consumer), {}
         self.lanes.clear()
 
@@ -157,14 +157,8 @@ class KafkaFeed:
     def close(self) -> None:
         self._surveyor.stop()
         self._committer.close()
-        self._close_consumer()
+        close_consumer(self._consumer)
 
     def _stop_fetching(self) -> None:
         for partition in self._partitions.values():
             partition.stop()
-
-    def _close_consumer(self) -> None:
-        # In an outage, closing can take a long time.
-        closing = threading.Thread(target=self._consumer.close, daemon=True)
-        closing.start()
-        closing.join(3)

@@ -10,10 +10,11 @@ import secrets
 import signal
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import msgpack
 import pytest
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, TopicPartition
 from confluent_kafka.admin import (
     AclBinding,
     AclOperation,
@@ -414,6 +415,27 @@ def test_a_broker_that_is_killed_and_comes_back_with_a_shorter_log(cluster, tmp_
     with stopped.run(topic.url):
         stopped.learn(kept + cut + later)
     assert caplog.text.count("partition 1 was cut back to offset 150") == 2
+
+
+def test_offsets_are_committed_through_the_restart_of_the_groups_coordinator(cluster):
+    topic = Topic(cluster)
+    feed = KafkaFeed(topic.url, Options(name=topic.name))
+    with contextlib.closing(feed), ThreadPoolExecutor(1) as thread:
+        restarting, offset = thread.submit(lambda: [cluster.restart(number) for number in (1, 0)]), 0
+        while not restarting.done():
+            offset += 1
+            feed._committer.commit({0: offset})
+            time.sleep(0.02)
+        restarting.result()
+
+        def committed():
+            feed._committer.commit({0: offset})
+            with contextlib.closing(
+                Consumer({"bootstrap.servers": cluster.address, "group.id": topic.name})
+            ) as tool:
+                return tool.committed([TopicPartition(topic.name, 0)], 60)[0].offset
+
+        wait_for(lambda: committed() == offset)
 
 
 def test_a_daemon_learns_each_document_once_through_the_controllers_restart(cluster, tmp_path):
