@@ -106,7 +106,12 @@ class Harasser:
     def _inflict_next(self, daemon: Daemon, faults: list[Fault]) -> bool:
         """Returns once the daemon learns again, or False once it has ended."""
         time.sleep(random.uniform(0, 0.5))
-        fault, recoveries = faults[0], daemon.log.count("Recovering")
+        # During a recovery, a fault could hit a process that is being replaced anyway, and so do nothing.
+        recoveries = None
+        while recoveries != daemon.log.count("Recovering"):
+            recoveries = daemon.log.count("Recovering")
+            daemon.ready()
+        fault = faults[0]
         if fault == BROKER_RESTART:
             assert self.restart_broker
             self.restart_broker()
@@ -130,7 +135,8 @@ class Harasser:
     def _signal(self, daemon: Daemon, fault: Fault) -> None:
         is_driver = fault.victim == "driver"
         processes = daemon.until(lambda: daemon.family()[:1] if is_driver else daemon.named(fault.victim))
-        victim = random.choice(processes)
+        # One that was stopped earlier may not be gone yet.
+        victim = max(processes, key=psutil.Process.create_time)
         if fault.action == "killed":
             kill_all([victim])
         else:
