@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..store.reader import Reader, Slice, span_name
+from ..store.reader import OPEN_FILES, Reader, Slice, span_name
 from ..store.schema import SliceEntry
 from ..store.snapshot import Snapshot
 from .answer import CONCORDANCE, SUMS, Answer, Row, missing_concordance, weaker_test_note
@@ -50,6 +50,8 @@ def history(reader: Reader, word: str, k: int, span: Slice | None) -> Answer:
         where = "any slice" if in_span == reader.manifest.slices else "any slice of that span"
         raise reader.unknown(word, where, reader.load(in_span[-1]))
     entries = list(found)
+    if len(entries) > OPEN_FILES:
+        reader.close_files()
     has_sums_only = bool(missing_concordance(reader, entries))
     answer_rows: list[Row] = [
         {

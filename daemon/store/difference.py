@@ -165,7 +165,7 @@ class ChainedSnapshot(Snapshot):
         by_link = np.split(moved, places[moved].searchsorted(starts[2:-1]))
         for link, start, own in zip(self.links, starts[1:-1], by_link, strict=True):
             if len(own):
-                vectors[own] = link.vectors[places[own] - start]
+                vectors[own] = link.difference.moved_vectors[places[own] - start]
         return vectors
 
     @functools.cached_property

@@ -28,7 +28,7 @@ Slice = str | int
 _Opened = Snapshot | StoredConcordance
 
 # Each open file takes a descriptor, and the memory of what has been read from it.
-_OPEN_FILES = 64
+OPEN_FILES = 64
 # Only the snapshots that were used last keep their tables in memory.
 _SNAPSHOTS_IN_MEMORY = 3
 
@@ -172,6 +172,12 @@ class Reader:
                 if all(whole is not (other.base or other) for _, other in self._in_memory):
                     whole.file.rest()
 
+    def close_files(self) -> None:
+        """Free the memory of the open files. It is for a question that has more slices than can stay open."""
+        with self._lock:
+            self._open.clear()
+            self._in_memory.clear()
+
     def concordance(self, entry: SliceEntry) -> StoredConcordance:
         """The slice must have one."""
         concordance = entry.concordance and self._cached(entry, entry.concordance)
@@ -208,7 +214,7 @@ class Reader:
                     f"slice {entry.name} has been deleted since the store was opened"
                 ) from None
             self._open[file] = opened
-            while len(self._open) > _OPEN_FILES:
+            while len(self._open) > OPEN_FILES:
                 del self._open[next(iter(self._open))]
             return opened
 

@@ -9,7 +9,7 @@ from ....actors.evidence.stored import StoredConcordance
 from ....actors.text.words import Words
 from ...errors import DamagedError
 from ...store.arrayfile import ArrayFile
-from ...store.reader import Reader
+from ...store.reader import OPEN_FILES, Reader
 from ...store.schema import SliceEntry
 from ..cohorts import Cohort, check_fields
 from .slice_text import SliceText
@@ -20,8 +20,8 @@ from .uses import Gatherer, Uses
 # A word's uses are sampled down to about so many in all, but never below the least in a slice.
 _MOST_USES, _LEAST_IN_SLICE = 8000, 30
 # A question goes through its slices several times, and the reader keeps only a few files open. So a series of
-# more slices than this holds the concordances that are small, up to so many tokens in all.
-_MANY_SLICES, _SMALL_TOKENS, _MOST_HELD_TOKENS = 60, 5000, 2_000_000
+# more slices holds the concordances that are small, up to so many tokens in all, and opens the rest in turn.
+_SMALL_TOKENS, _MOST_HELD_TOKENS = 5000, 2_000_000
 
 
 class Series:
@@ -33,12 +33,16 @@ class Series:
         self.conditions = self._cohort.conditions
         check_fields(reader, entries, self._cohort)
         self.space = Space.of(reader.snapshot("latest"), [Words.of(words)])
-        self._held = _small_concordances(reader, entries) if len(entries) > _MANY_SLICES else {}
+        self._held = _small_concordances(reader, entries) if len(entries) > OPEN_FILES else {}
         self._cuts_files = are_files_too_few(map(self._concordance, entries), sides=2)
         self.notes = [FEW_FILES_NOTE] if self._cuts_files else []
 
     def _concordance(self, entry: SliceEntry) -> StoredConcordance:
-        return self._held[entry] if entry in self._held else self.reader.concordance(entry)
+        if entry in self._held:
+            return self._held[entry]
+        if len(self.entries) > OPEN_FILES:
+            self.reader.close_files()
+        return self.reader.concordance(entry)
 
     def texts(self, word: str | None = None) -> Iterator[SliceText]:
         """word: leave out the passages that lack it, which saves time."""
