@@ -177,6 +177,9 @@ class Reader:
         with self._lock:
             self._open.clear()
             self._in_memory.clear()
+        for newest in self._held.values():
+            if isinstance(newest, Snapshot):
+                (newest.base or newest).file.rest()
 
     def concordance(self, entry: SliceEntry) -> StoredConcordance:
         """The slice must have one."""
