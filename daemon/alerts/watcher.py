@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from ..config.options import Options
 from ..errors import DriftvecError
 from ..monitoring.run_status import RunStatus
+from ..runtime.allocator import release_freed_memory
 from ..store import alert_log
 from ..store.reader import Reader
 from ..store.schema import SliceEntry
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 10
+_RELEASE_SECONDS = 5  # the least time between two releases of memory
 _LAST_DELIVERY_SECONDS = 5  # what the end of a run grants the webhook
 
 
@@ -47,10 +50,15 @@ class Watcher:
 
     def watch(self, has_ended: threading.Event, should_stop: Callable[[], bool]) -> None:
         """Until the run has ended and every slice has had its look, or until `should_stop`."""
+        released_at = time.monotonic()
         while not should_stop():
             is_last_turn = has_ended.is_set()
             entry = self._next_slice()
             if entry and self._look(entry):
+                # A look's large arrays come and go between those that stay, and leave ever more holes.
+                if time.monotonic() - released_at >= _RELEASE_SECONDS:
+                    release_freed_memory()
+                    released_at = time.monotonic()
                 continue
             if is_last_turn:
                 return
