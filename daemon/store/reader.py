@@ -193,10 +193,6 @@ class Reader:
             with contextlib.suppress(DeletedError):
                 yield entry, self.load(entry)
 
-    def still_has(self, entry: SliceEntry) -> bool:
-        """Whether its snapshot can still be read. Retention may have deleted it meanwhile."""
-        return any(self.snapshots([entry]))
-
     def examples(self, entry: SliceEntry, row: int) -> list[str]:
         """Those that go with context sums. There are none if their file is gone: a user may delete it."""
         try:
