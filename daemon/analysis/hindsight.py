@@ -43,12 +43,16 @@ _REMEMBERED_BYTES = 128 << 20
 
 
 @dataclass(frozen=True)
-class _Inputs:
+class Inputs:
     """All that an estimate depends on. An entry has its files' checksums."""
 
     entry: SliceEntry
     frame: tuple[SliceEntry, ...]
     near: tuple[tuple[SliceEntry, float], ...]  # the slices whose contexts count, each with its weight
+
+    @classmethod
+    def of(cls, reader: Reader, entry: SliceEntry) -> "Inputs":
+        return cls(entry, _frame_slices(reader), _near_slices(reader, entry))
 
 
 def in_hindsight(reader: Reader, entry: SliceEntry) -> tuple[Snapshot, int]:
@@ -57,7 +61,7 @@ def in_hindsight(reader: Reader, entry: SliceEntry) -> tuple[Snapshot, int]:
         raise DriftvecError(
             f"hindsight is estimated from the concordance, and {cause}. Leave out --hindsight"
         )
-    return _estimated(reader, _Inputs(entry, _frame_slices(reader), _near_slices(reader, entry)))
+    return _remembered_estimate(reader, Inputs.of(reader, entry))
 
 
 def _frame_slices(reader: Reader) -> tuple[SliceEntry, ...]:
@@ -89,9 +93,9 @@ def _near_slices(reader: Reader, entry: SliceEntry) -> tuple[tuple[SliceEntry, f
     )
 
 
-def _remembered_size(estimate: tuple[Snapshot, int]) -> int:
+def _remembered_size(estimated: tuple[Snapshot, int]) -> int:
     """However large they are, there is room for the two that `align` needs."""
-    return min(estimate[0].vectors.nbytes + (1 << 20), _REMEMBERED_BYTES // 2)
+    return min(estimated[0].vectors.nbytes + (1 << 20), _REMEMBERED_BYTES // 2)
 
 
 @cachetools.cached(
@@ -99,8 +103,12 @@ def _remembered_size(estimate: tuple[Snapshot, int]) -> int:
     key=lambda reader, inputs: (reader.path, inputs),
     condition=threading.Condition(),
 )
-def _estimated(reader: Reader, inputs: _Inputs) -> tuple[Snapshot, int]:
-    """Slices that retention has deleted since the store was opened are passed over."""
+def _remembered_estimate(reader: Reader, inputs: Inputs) -> tuple[Snapshot, int]:
+    return estimate(reader, inputs)
+
+
+def estimate(reader: Reader, inputs: Inputs) -> tuple[Snapshot, int]:
+    """What `in_hindsight` returns. Slices that have been deleted since the store was opened are left out."""
     snapshot = reader.load(inputs.entry)
     words, files = Words.spelled(snapshot.spaced_words()), list[FileEntry]()
     own = snapshot.units(np.arange(len(words)))
@@ -131,7 +139,7 @@ def _estimated(reader: Reader, inputs: _Inputs) -> tuple[Snapshot, int]:
     return Snapshot(snapshot.name, arrays), crc32(repr([file.checksum for file in files]).encode())
 
 
-def _concordances(reader: Reader, inputs: _Inputs) -> Iterator[tuple[FileEntry, StoredConcordance, float]]:
+def _concordances(reader: Reader, inputs: Inputs) -> Iterator[tuple[FileEntry, StoredConcordance, float]]:
     for entry, weight in inputs.near:
         assert entry.concordance
         with contextlib.suppress(DeletedError):

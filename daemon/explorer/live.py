@@ -1,6 +1,7 @@
 """What the live page asks beyond the reading commands."""
 
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from ..store.reader import Reader
 _COMPLETIONS = 10
 # The map has so many neighbours, from each of so many slices.
 _NEIGHBOURS, _SLICES = 6, 6
+_COLUMNS = 8  # of nearest words
+
+Item = TypeVar("Item")
 
 
 def find(reader: Reader, word: str) -> Row:
@@ -38,8 +42,7 @@ def word_map(reader: Reader, word: str, span: str) -> Row:
             path.append({"slice": entry.name, "vector": snapshot.unit(row).tolist()})
             used.append((entry, row))
     others = {}
-    for place in np.linspace(0, len(used) - 1, min(_SLICES, len(used))).round().astype(int):
-        entry, row = used[place]
+    for entry, row in _spread(used, _SLICES):
         snapshot = reader.load(entry)
         for near in snapshot.neighbours(np.array([row]), _NEIGHBOURS)[0].tolist():
             others[snapshot.word(near)] = snapshot.unit(near).tolist()
@@ -47,3 +50,22 @@ def word_map(reader: Reader, word: str, span: str) -> Row:
         "path": path,
         "others": [{"word": name, "vector": vector} for name, vector in others.items()],
     }
+
+
+def nearest_words(reader: Reader, word: str, span: str) -> list[Row]:
+    """The word's nearest words in a few of the slices that used it."""
+    from .nearest import nearest_rows  # It loads numba, which the server's own process does without.
+
+    shown = reader.slices_with(reader.span(span), word)
+    used = [(entry, row) for entry, snapshot, (row,) in shown if snapshot.count(row)]
+    columns = []
+    for entry, row in _spread(used, _COLUMNS):
+        [nearest] = nearest_rows(reader, entry, np.array([row])).tolist()
+        columns.append({"slice": entry.name, "words": list(map(reader.load(entry).word, nearest))})
+    return columns
+
+
+def _spread(items: list[Item], most: int) -> list[Item]:
+    """At even steps, from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items)))
+    return [items[round(place)] for place in places.tolist()]

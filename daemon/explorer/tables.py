@@ -9,8 +9,9 @@ import numpy as np
 from ..store.reader import Reader
 from ..store.schema import SliceEntry
 from ..store.snapshot import Snapshot
+from .nearest import NEIGHBOURS, nearest_rows
 
-_NEIGHBOURS, _MOST_DIMENSIONS = 8, 64
+_MOST_DIMENSIONS = 64
 _NO_NEIGHBOUR, _NO_SCORE = 2**16 - 1, -(2**15)
 # What the words that a report covers may take, and a guess at what one takes beyond the tables.
 _BUDGET_BYTES, _STORY_BYTES = 10_000_000, 700
@@ -18,7 +19,7 @@ _MOST_WORDS = 5000
 
 
 def room_for_words(reader: Reader, entries: list[SliceEntry]) -> int:
-    cell_bytes = min(reader.manifest.settings.dim, _MOST_DIMENSIONS) + 2 * _NEIGHBOURS + 6
+    cell_bytes = min(reader.manifest.settings.dim, _MOST_DIMENSIONS) + 2 * NEIGHBOURS + 6
     return min(_BUDGET_BYTES // (len(entries) * cell_bytes * 4 // 3 + _STORY_BYTES), _MOST_WORDS)
 
 
@@ -40,21 +41,23 @@ class Tables:
         self._axes = np.linalg.eigh(newest.T @ newest)[1][:, -_MOST_DIMENSIONS:]
         self._vectors = np.zeros((*self.rows.shape, self._axes.shape[1]), np.float32)
         self._counts = np.full(self.rows.shape, -1)
-        self._neighbours = np.full((*self.rows.shape, _NEIGHBOURS), _NO_NEIGHBOUR)
-        for index, snapshot in enumerate(map(reader.load, entries)):
+        self._neighbours = np.full((*self.rows.shape, NEIGHBOURS), _NO_NEIGHBOUR)
+        for index, entry in enumerate(entries):
+            snapshot = reader.load(entry)
             self.rows[index] = snapshot.rows_of(words)
-            if (self.rows[index] >= 0).any():
-                self._fill(index, snapshot)
+            known = np.flatnonzero(self.rows[index] >= 0)
+            self._vectors[index, known] = snapshot.units(self.rows[index, known]) @ self._axes
+            self._counts[index, known] = snapshot.counts[self.rows[index, known]]
+            if (self._counts[index] > 0).any():
+                self._add_neighbours(index, reader, entry)
 
-    def _fill(self, index: int, snapshot: Snapshot) -> None:
-        known = np.flatnonzero(self.rows[index] >= 0)
-        rows = self.rows[index, known]
-        self._vectors[index, known] = snapshot.units(rows) @ self._axes
-        self._counts[index, known] = snapshot.counts[rows]
-        found = snapshot.neighbours(rows, _NEIGHBOURS)
+    def _add_neighbours(self, index: int, reader: Reader, entry: SliceEntry) -> None:
+        """For the words that the slice used."""
+        snapshot, used = reader.load(entry), np.flatnonzero(self._counts[index] > 0)
+        found = nearest_rows(reader, entry, self.rows[index, used])
         distinct, which = np.unique(found, return_inverse=True)
         places = [self.names.setdefault(snapshot.word(row), len(self.names)) for row in distinct.tolist()]
-        self._neighbours[index, known, : found.shape[1]] = np.array(places, int)[which].reshape(found.shape)
+        self._neighbours[index, used, : found.shape[1]] = np.array(places, int)[which].reshape(found.shape)
 
     def packed(self) -> dict[str, str]:
         """In base64. A vector keeps only its direction, and a score is in hundredths."""

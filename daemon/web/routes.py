@@ -88,5 +88,6 @@ _LISTED = (
     _for_the_page("completions", LOOKUPS, live.completions, "start"),
     _for_the_page("find", ONE_WORD, live.find, "word"),
     _for_the_page("map", ONE_WORD, live.word_map, "word", "span"),
+    _for_the_page("nearest", ONE_WORD, live.nearest_words, "word", "span"),
 )
 ROUTES = {route.path: route for route in _LISTED}

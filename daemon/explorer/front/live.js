@@ -125,6 +125,11 @@ export class LiveSource {
     return (await this.#ask("explorer/map", { word, span })).rows;
   }
 
+  /** @param {string} word @param {string} span */
+  async nearest(word, span) {
+    return (await this.#ask("explorer/nearest", { word, span })).rows;
+  }
+
   /** @param {number} id */
   async alert(id) {
     /** @type {Alert[]} */

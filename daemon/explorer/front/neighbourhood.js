@@ -28,12 +28,12 @@ const LINE_HEIGHT = 18;
 
 /**
  * On a narrow screen, the columns go on in further rows.
- * @param {Time} time @param {Step[]} steps @param {WordAddress} wordAddress @returns {Figure["draw"]}
+ * @param {Time} time @param {Nearest[]} nearest @param {WordAddress} wordAddress @returns {Figure["draw"]}
  */
-export const nearestWords = (time, steps, wordAddress) => (width) => {
+export const nearestWords = (time, nearest, wordAddress) => (width) => {
   const used = time.periods.flatMap((period) => {
-    const step = steps.find((own) => own.slice === period.name);
-    return step?.count ? [{ period, words: step.neighbors }] : [];
+    const found = nearest.find((own) => own.slice === period.name);
+    return found ? [{ period, words: found.words }] : [];
   });
   if (!used.length) return nothing(width, "The word was not used in these periods.");
   const least = Math.max(

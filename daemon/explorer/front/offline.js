@@ -194,6 +194,15 @@ export class OfflineSource {
     };
   }
 
+  /** @param {string} name */
+  async nearest(name) {
+    const { word, shown } = this.#about(name);
+    const tables = this.#tables;
+    return shown
+      .filter(({ slice }) => tables.count(slice, word) > 0)
+      .map(({ name, slice }) => ({ slice: name, words: tables.neighboursOf(slice, word) }));
+  }
+
   async alert() {
     return undefined;
   }

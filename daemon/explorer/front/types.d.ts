@@ -104,6 +104,12 @@ interface WordMap {
   others: { word: string; vector: number[] }[];
 }
 
+/** A word's nearest words in a period that used it. */
+interface Nearest {
+  slice: string;
+  words: string[];
+}
+
 /** How the store spells what was typed. Or else why it cannot be shown, and what may have been meant. */
 type Finding = { word: string } | { word: null; reason: string; command?: string; near: string[] };
 
@@ -123,6 +129,7 @@ interface Source {
   uses(word: string, slice: string): Promise<Answer<Passage>>;
   similarity(word: string, other: string, span: string): Promise<Answer<{ slice: string; score: number }>>;
   map(word: string, span: string): Promise<WordMap>;
+  nearest(word: string, span: string): Promise<Nearest[]>;
   alert(id: number): Promise<Alert | undefined>;
 }
 

@@ -66,11 +66,14 @@ export class WordFigures {
   }
 
   nearest() {
-    return figureCard("nearest", "Its nearest words", async () => ({
-      title: `The words nearest to ${this.named}`,
-      caption: `The words that were used most like it. Blue ones are new since the column before.${await this.#rules()}`,
-      draw: nearestWords(await this.#time(), (await this.history).rows, this.#wordAddress),
-    })).element;
+    return figureCard("nearest", "Its nearest words", async () => {
+      const nearest = await this.source.nearest(this.word, this.span);
+      return {
+        title: `The words nearest to ${this.named}`,
+        caption: `The words that were used most like it. Blue ones are new since the column before.${await this.#rules()}`,
+        draw: nearestWords(await this.#time(), nearest, this.#wordAddress),
+      };
+    }).element;
   }
 
   path() {

@@ -97,6 +97,16 @@ def test_a_word_has_historys_dates_passages_for_each_and_senses_in_plain_words(v
     expect(page.locator("#passages")).to_be_in_viewport()
 
 
+def test_the_nearest_words_are_those_in_hindsight(visit, home, store):
+    def nearest(**arguments):
+        rows = Timeline.open(store).similar("apple", "2002", k=100, **arguments)
+        return [row["word"] for row in rows if row["count"]][:8]
+
+    texts = settled(visit(f"{home}#word=apple")).locator("#nearest svg text").all_text_contents()
+    shown = texts[texts.index("2002–2003") + 1 :][:8]
+    assert set(shown) == set(nearest(hindsight=True)) != set(nearest())
+
+
 def test_a_listed_word_shows_what_changed_in_the_chosen_period(visit, home):
     page = settled(visit(home))
     page.focus("#period")
