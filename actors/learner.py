@@ -3,7 +3,7 @@
 from collections import ChainMap
 from typing import Any
 
-from ..kernels.tables import aligned_copy
+from ..kernels.tables import writable
 from .objectives.protocol import Lesson, objective_of
 from .shared.messages import Bundle, Rows, Statistics
 from .shared.settings import Settings
@@ -14,6 +14,7 @@ class Learner:
 
     In a round, an output group stays with one learner while the input groups pass from learner to learner.
     The output rows are the ones to keep still, because the negatives touch far more of them.
+    Rows that are given to a learner are its own: it may change them in place.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -32,8 +33,8 @@ class Learner:
         inputs_by_group = ChainMap(*inputs)
         in_order = [inputs_by_group[group] for group in sorted(inputs_by_group)]
         for group, rows in outputs.items():
-            writable = Rows(aligned_copy(rows.vectors), rows.squares.copy())
-            self._lessons[group] = self._objective.begin(columns[group], writable, rate, in_order)
+            own = Rows(writable(rows.vectors), rows.squares.copy())
+            self._lessons[group] = self._objective.begin(columns[group], own, rate, in_order)
 
     def train(self, step: int, inputs: Bundle) -> Bundle:
         """Learn the blocks where input group g meets the held output group g - step. Returns the new rows."""

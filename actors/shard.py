@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..kernels.tables import aligned_zeros, put_rows
+from ..kernels.tables import aligned_zeros, put_rows, take_rows
 from .shared.messages import (
     INPUT,
     OUTPUT,
@@ -81,7 +81,7 @@ class Shard:
 
     def _lent(self, plan: Plan, name: str) -> Rows:
         table, rows = self._tables[plan.group][name], plan.touched[name]
-        return Rows(table.vectors.take(rows, axis=0), table.squares[rows])
+        return Rows(take_rows(table.vectors, rows), table.squares[rows])
 
     def push(self, plans: list[Plan], inputs: Bundle, outputs: Bundle) -> None:
         """Take back the rows that `pull` lent. If any is not finite, none is taken."""

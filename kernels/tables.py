@@ -31,6 +31,17 @@ def aligned_copy(table: np.ndarray) -> np.ndarray:
     return copy
 
 
+def writable(table: np.ndarray) -> np.ndarray:
+    """The table itself, if a kernel can work on it in place. Otherwise an `aligned_copy`."""
+    is_aligned = table.ctypes.data % _CACHE_LINE == 0
+    return table if table.flags.writeable and is_aligned else aligned_copy(table)
+
+
+def take_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`table[rows]`, starting on a cache line. The rows must exist: checking them would cost a copy."""
+    return table.take(rows, axis=0, out=_aligned(np.empty, len(rows), table.shape[1]), mode="clip")
+
+
 def put_rows(table: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
     """`table[rows] = values`, which numpy does faster when it sees each row as one item."""
     item = np.dtype((np.void, table.shape[1] * table.itemsize))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...kernels.sampling import deal_blocks, unpack
 from ...kernels.skipgram import TILE, train_pairs
-from ...kernels.tables import aligned_copy
+from ...kernels.tables import writable
 from ..shared.messages import INPUT, OUTPUT, Block, Codes, Plan, Replay, Round, Rows, Stream
 from ..shared.settings import Settings
 from .random_choices import RandomChoices
@@ -77,7 +77,7 @@ class PairLesson:
 
     def train(self, input_group: int, inputs: Rows) -> tuple[Rows, float, float]:
         block = self.blocks[input_group]
-        learned = Rows(aligned_copy(inputs.vectors), inputs.squares.copy())
+        learned = Rows(writable(inputs.vectors), inputs.squares.copy())
         loss, weight = train_pairs(
             inputs=learned.vectors,
             input_squares=learned.squares,

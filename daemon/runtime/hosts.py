@@ -3,10 +3,14 @@
 A process costs a second of imports and a hundred megabytes. In a host each actor has a thread and a queue of
 its own (a concurrency group, to Ray). So it runs its calls in order, and never waits behind another actor,
 just as if it had the process to itself. The kernels release the GIL.
+
+A result that is only for another actor of the same host need not be copied through Ray's object store. It
+stays in the process, and Ray carries a *ticket* in its place.
 """
 
 import contextlib
 import gc
+import itertools
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -40,6 +44,13 @@ class _Running:
     started: float  # on that clock
 
 
+@dataclass(frozen=True)
+class _Ticket:
+    """The call that is given this as an argument gets the result instead, once."""
+
+    number: int
+
+
 class Host:
     """This is the class that Ray sees. It runs in the actors' process."""
 
@@ -50,10 +61,21 @@ class Host:
         self._actors: dict[str, Any] = {}
         self._running: dict[str, _Running] = {}
         self._finished = dict.fromkeys(recipes, 0)
+        self._staying: dict[_Ticket, Any] = {}
+        self._tickets = map(_Ticket, itertools.count())
 
     def call(self, name: str, method: str, *arguments: Any) -> Any:
+        values = [self._staying.pop(own) if isinstance(own, _Ticket) else own for own in arguments]
         with self._working(name, method) as actor:
-            return getattr(actor, method)(*arguments)
+            return getattr(actor, method)(*values)
+
+    def call_for_tickets(self, count: int, name: str, method: str, *arguments: Any) -> Any:
+        """As `call`, with a ticket in place of each of the method's `count` results."""
+        returned = self.call(name, method, *arguments)
+        results = [returned] if count == 1 else returned
+        tickets = [next(self._tickets) for _ in results]
+        self._staying.update(zip(tickets, results, strict=True))
+        return tickets[0] if count == 1 else tickets
 
     def apply(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
         with self._working(name, function.__name__) as actor:
@@ -142,10 +164,16 @@ class _Method:
     actor: str
     name: str
     num_returns: int = 1
+    stays: bool = False
 
-    def options(self, num_returns: int) -> "_Method":
-        return _Method(self.host, self.actor, self.name, num_returns)
+    def options(self, num_returns: int = 1, only_for: Hosted | None = None) -> "_Method":
+        """only_for: each result will be given to one call of this actor, and be used for nothing else."""
+        stays = only_for is not None and only_for._host is self.host
+        return _Method(self.host, self.actor, self.name, num_returns, stays)
 
     def remote(self, *arguments: Any) -> Any:
-        call = self.host.handle.call.options(concurrency_group=self.actor, num_returns=self.num_returns)
-        return call.remote(self.actor, self.name, *arguments)
+        handle, options = self.host.handle, {"concurrency_group": self.actor, "num_returns": self.num_returns}
+        if self.stays:
+            call = handle.call_for_tickets.options(**options)
+            return call.remote(self.num_returns, self.actor, self.name, *arguments)
+        return handle.call.options(**options).remote(self.actor, self.name, *arguments)

@@ -229,10 +229,14 @@ class Pipeline:
         plans, columns = sampled[:count], sampled[count:]
 
         # Borrow those rows from the shards. The output rows stay with one learner for the round.
-        pulled = [self._shard(bundle).pull.options(num_returns=2).remote(plans[bundle]) for bundle in bundles]
-        inputs = [input_rows for input_rows, _ in pulled]
         # A bag averages input rows of every group, so then each learner needs a copy of them all.
-        bag_inputs = inputs if self.settings.has_bags else []
+        has_bags, pulled = self.settings.has_bags, []
+        for bundle in bundles:
+            borrower = None if has_bags else self._learner(bundle)
+            pull = self._shard(bundle).pull.options(num_returns=2, only_for=borrower)
+            pulled.append(pull.remote(plans[bundle]))
+        inputs = [input_rows for input_rows, _ in pulled]
+        bag_inputs = inputs if has_bags else []
         rate = self.settings.rate * factor
         for bundle, (_, output_rows) in enumerate(pulled):
             self._learner(bundle).hold.remote(columns[bundle], output_rows, rate, *bag_inputs)
@@ -241,10 +245,16 @@ class Pipeline:
         for step in range(self.settings.steps):
             for bundle in bundles:
                 other = (bundle + step) % count
-                inputs[other] = self._learner(bundle).train.remote(step, inputs[other])
+                is_last = step == self.settings.steps - 1
+                receiver = self._shard(other) if is_last else self._learner((bundle - 1) % count)
+                train = self._learner(bundle).train.options(only_for=receiver)
+                inputs[other] = train.remote(step, inputs[other])
 
         # Give the rows back.
-        outputs = [self._learner(bundle).release.remote(self._bundles[bundle]) for bundle in bundles]
+        outputs = [
+            self._learner(bundle).release.options(only_for=self._shard(bundle)).remote(self._bundles[bundle])
+            for bundle in bundles
+        ]
         return [
             self._shard(bundle).push.remote(plans[bundle], inputs[bundle], outputs[bundle])
             for bundle in bundles
