@@ -143,7 +143,8 @@ class Concordance:
         return self._arrays
 
     def erase(self, is_erased: np.ndarray) -> None:
-        """is_erased: bool, for each of the passages that `arrays` has just given."""
+        """is_erased: bool, for each of the passages that `arrays` gives."""
+        self._thin()
         [sample] = self._parts
         self._parts, self._arrays = [sample.where(~is_erased)], None
 

@@ -68,7 +68,7 @@ class Settings:
 
     graph: bool = setting(True, "Replay neighbours from the word-level knowledge graphs (WKGs).")
     graph_batch_tokens: int = setting(
-        0, "Tokens in the graphs' mini-batch, if it is to be shorter than a round. 0 is a round.", low=0
+        0, "Tokens in the graphs' mini-batch, of which a round has at most 50. 0 is a whole round.", low=0
     )
     short_term: bool = setting(True, "Replay from the short-term WKG.")
     long_term: bool = setting(True, "Replay from the long-term WKGs.")

@@ -6,7 +6,6 @@ import numpy as np
 
 from ..store.reader import OPEN_FILES, Reader, Slice, span_name
 from ..store.schema import SliceEntry
-from ..store.snapshot import Snapshot
 from .answer import CONCORDANCE, SUMS, Answer, Row, missing_concordance, weaker_test_note
 from .course import Course, Split
 from .neighbourhoods import neighbourhoods
@@ -25,7 +24,7 @@ def courses(
     is_shown: bool (slices, words), whether each snapshot has each word.
     """
     if cause := missing_concordance(reader, entries):
-        rows = np.array([_rows_of(reader.load(entry), words) for entry in entries])
+        rows = np.array([reader.load(entry).rows_of(list(words)) for entry in entries])
         return from_sums.courses(reader, entries, rows), [weaker_test_note(cause)]
     from .meaning import courses as from_concordances
     from .meaning.series import Series
@@ -34,21 +33,12 @@ def courses(
     return from_concordances.courses(series, words, is_shown), series.notes
 
 
-def _rows_of(snapshot: Snapshot, words: Sequence[str]) -> np.ndarray:
-    """As `Snapshot.rows_of`, which reads all the snapshot's words, and is slow for just one."""
-    if len(words) > 1:
-        return snapshot.rows_of(list(words))
-    row = snapshot.row(words[0])
-    return np.array([-1 if row is None else row])
-
-
 def history(reader: Reader, word: str, k: int, span: Slice | None) -> Answer:
     in_span, spelling = reader.span(span), reader.spelling(word)
     # Retention deletes the oldest slices, and may have done so since the store was opened.
     found = neighbourhoods(reader, in_span, spelling, k)
     if not any(found.values()):
-        where = "any slice" if in_span == reader.manifest.slices else "any slice of that span"
-        raise reader.unknown(word, where, reader.load(in_span[-1]))
+        raise reader.unknown_in(in_span, word)
     entries = list(found)
     if len(entries) > OPEN_FILES:
         reader.close_files()

@@ -257,10 +257,14 @@ class Reader:
                 has_found = True
                 yield entry, snapshot, [rows[word] for word in words]
         if never_seen:
-            where = "any slice" if entries == self.manifest.slices else "any slice of that span"
-            raise self.unknown(never_seen[0], where, self.load(entries[-1]))
+            raise self.unknown_in(entries, never_seen[0])
         if not has_found:
             raise UnknownWordError(f"no slice has both {words[0]!r} and {words[-1]!r}")
+
+    def unknown_in(self, entries: list[SliceEntry], word: str) -> UnknownWordError:
+        """The error for a word that none of these slices has."""
+        where = "any slice" if entries == self.manifest.slices else "any slice of that span"
+        return self.unknown(word, where, self.load(entries[-1]))
 
     def unknown(self, word: str, where: str, snapshot: Snapshot) -> UnknownWordError:
         """The error for a word that is not `where`, with the nearest spellings that a snapshot has."""

@@ -124,12 +124,17 @@ class Snapshot:
 
     def rows_of(self, words: list[str]) -> np.ndarray:
         """int64 (words,), with -1 for a word that is not here."""
+        if len(words) == 1:  # Searching for it is quicker than reading all the words.
+            row = self.row(words[0])
+            return np.array([-1 if row is None else row])
         row_of = {word: row for row, word in enumerate(self.words())}
         return np.fromiter(map(row_of.get, words, repeat(-1)), np.int64, len(words))
 
     def units(self, rows: np.ndarray) -> np.ndarray:
         """float32 (rows, dim): those rows' vectors, scaled to length 1."""
-        return self.vectors_of(rows) / self._norms[rows, None]
+        vectors = self.vectors_of(rows)
+        vectors /= self._norms[rows, None]
+        return vectors
 
     def unit(self, row: int) -> np.ndarray:
         """float32 (dim,): the row's vector, scaled to length 1."""

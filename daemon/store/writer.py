@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -81,8 +81,6 @@ class StoreWriter:
         self.path, self.retention = path, retention or Retention()
         self.scratch = path / SCRATCH
         self.merge_rules: Sequence[MergeRule] = ()
-        # Within this, nothing writes the log of alerts.
-        self.alerts_paused: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self.recent_steps = b""  # packed: those that follow the states that `last_checkpoint` gave
         self._files = SnapshotFiles(path)
         self._last_opened: deque[Snapshot] = deque(maxlen=2)  # Their files stay open for the next ones.

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from ..erasure import requests
@@ -21,6 +22,9 @@ from .snapshot import Snapshots
 # While text is waiting, checkpoints are spaced out so that writing them takes at most this share of the time.
 _CHECKPOINT_SHARE = 0.03
 _OBSERVE_SECONDS = 1.0
+
+# Within the block that it opens, some work in the background has stopped.
+Pause = Callable[[], AbstractContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,11 @@ class RoundLoop:
         progress: Progress,
         pace: Pace,
         status: RunStatus,
+        alerts_paused: Pause,
     ) -> None:
         self._store, self._pipeline, self._agenda, self._progress = store, pipeline, agenda, progress
         self._pace, self._status, self._settings = pace, status, pipeline.settings
+        self._alerts_paused = alerts_paused
         self._snapshots = Snapshots(store, pipeline, agenda)
         self.checkpoints = Checkpoints(store, pipeline, agenda, self._snapshots, status, progress.rounds)
         self._checkpoint_time = self._observed_time = time.monotonic()
@@ -207,7 +213,7 @@ class RoundLoop:
         self.checkpoints.recent.give_up()
         self._checkpoint(source)
         self._agenda.finish()
-        with store.alerts_paused():
+        with self._alerts_paused():
             carry_out_requests(store)
         checkpoint = store.last_checkpoint(store.manifest)
         self.checkpoints.restore(checkpoint.states)

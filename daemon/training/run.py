@@ -106,14 +106,16 @@ def _run(
         documents = None if inputs.is_live else inputs.files.new_documents
         schedule = Schedule(options.schedule, start.progress.size + inputs.files.new_size)
         with contextlib.ExitStack() as while_learning:
+            alerts_paused = contextlib.nullcontext
             if raises_alerts:
                 from ..alerts.watcher import watching
 
                 last_of_files = max(inputs.files.documents_by_slice, default=None)
                 watch = functools.partial(watching, store, options, status, last_of_files, stop)
                 while_learning.enter_context(watch())
-                store.alerts_paused = functools.partial(_paused, while_learning, watch)
-            blocks = Session(store, sources, options, status, stop).train(documents, schedule)
+                alerts_paused = functools.partial(_paused, while_learning, watch)
+            session = Session(store, sources, options, status, stop, alerts_paused)
+            blocks = session.train(documents, schedule)
         after = store.manifest.counters
 
     # 5. Say what came of it.

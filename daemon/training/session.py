@@ -22,7 +22,7 @@ from ..sources.protocol import Source
 from ..store.writer import StoreWriter
 from .agenda import Agenda
 from .failures import MAX_FAILURES, Failure, Failures
-from .loop import Pace, RoundLoop
+from .loop import Pace, Pause, RoundLoop
 from .pipeline import Layout, Pipeline
 from .schedule import Schedule
 from .signals import StopRequest
@@ -71,9 +71,10 @@ class Session:
         options: Options,
         status: RunStatus,
         stop: StopRequest,
+        alerts_paused: Pause,
     ) -> None:
         self._store, self._sources, self._options = store, sources, options
-        self._status, self._stop = status, stop
+        self._status, self._stop, self._alerts_paused = status, stop, alerts_paused
         self._settings = store.manifest.settings
         self._failures = Failures()
         self._patience = Patience.from_environment().with_longer_calls(_call_size(self._settings))
@@ -116,7 +117,7 @@ class Session:
 
             watchdog = Watchdog(pipeline.hosts, self._ray_watch, patience, self._actors_stalled, self._stop)
             agenda = Agenda(watchdog.get, layout.rounds_in_flight, pipeline.is_large)
-            loop = RoundLoop(store, pipeline, agenda, progress, pace, self._status)
+            loop = RoundLoop(store, pipeline, agenda, progress, pace, self._status, self._alerts_paused)
             try:
                 if checkpoint.states:
                     loop.checkpoints.restore(checkpoint.states)
