@@ -28,7 +28,7 @@ from .tables import aligned_zeros
 
 TILE = PART_FLOATS
 # The loss is only watched, and its logarithms would cost more than the step, so it is sampled.
-LOSS_STRIDE = 64
+LOSS_STRIDE = 256
 
 
 def train_pairs(

@@ -29,7 +29,7 @@ class SliceBuffer:
         self._held_since[fresh] = self._end
         opens = np.zeros(len(ids) + 1, bool)
         opens[bounds] = True
-        places = np.arange(self._end, self._end + len(ids))[-self._capacity :] % self._capacity
+        places = self._places(self._end + max(len(ids) - self._capacity, 0), self._end + len(ids))
         self._ids[places] = ids[-self._capacity :]
         self._opens_document[places] = opens[:-1][-self._capacity :]
         self._end += len(ids)
@@ -37,11 +37,19 @@ class SliceBuffer:
     def part(self, index: int, parts: int) -> tuple[np.ndarray, np.ndarray]:
         """Cut the text into `parts` equal parts, and return the ids and document bounds of one of them."""
         first = self._end - len(self)
-        times = np.arange(first + len(self) * index // parts, first + len(self) * (index + 1) // parts)
-        places = times % self._capacity
-        ids = self._ids[places]
-        ids[times < self._held_since[ids]] = -1
+        start, end = first + len(self) * index // parts, first + len(self) * (index + 1) // parts
+        places = self._places(start, end)
+        ids = self._ids[places].copy()
+        if start < self._held_since.max():
+            ids[np.arange(start, end) < self._held_since.take(ids)] = -1
         return ids, np.union1d(np.flatnonzero(self._opens_document[places]), [0, len(ids)])
+
+    def _places(self, start: int, end: int) -> slice | np.ndarray:
+        """Where the ring has the slice's tokens from `start` up to `end`."""
+        first = start % self._capacity
+        if first + end - start <= self._capacity:  # They do not wrap around, and so can be copied quickly.
+            return slice(first, first + end - start)
+        return np.arange(start, end) % self._capacity
 
     def forget_rows(self, rows: np.ndarray) -> None:
         self._held_since[rows] = self._end
