@@ -38,7 +38,7 @@ spec:
           securityContext: {fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}
           containers:
             - name: ray-head
-              image: driftvec:0.1.0
+              image: driftvec:0.2.0
               env:
                 - name: DRIFTVEC_HTTP_TOKEN
                   valueFrom:
@@ -66,6 +66,6 @@ spec:
           spec:
             containers:
               - name: ray-worker
-                image: driftvec:0.1.0
+                image: driftvec:0.2.0
                 resources:
                   limits: {cpu: "2", memory: 4Gi}

@@ -12,7 +12,7 @@ from ..store.reader import Reader
 _COMPLETIONS = 10
 # The map has so many neighbours, from each of so many slices.
 _NEIGHBOURS, _SLICES = 6, 6
-_COLUMNS = 8  # of nearest words
+_COLUMNS = 13  # of nearest words, which is as many as the widest page shows
 
 Item = TypeVar("Item")
 
