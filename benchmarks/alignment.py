@@ -28,7 +28,7 @@ OURS: dict[str, dict[str, Any]] = {
 }
 # Each with its epochs.
 PEERS = {
-    "gensim for each year, rotated": (temporal_peers.rotated, 10),
+    "gensim for each year, rotated": (temporal_peers.rotated, 15),
     "gensim updated yearly": (temporal_peers.updated, 4),
     "compass on gensim": (temporal_peers.compass, 5),
 }

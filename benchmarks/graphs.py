@@ -1,6 +1,6 @@
 """What the graphs' replay gains over no graphs, in runs that are paired by seed.
 
-Usage: python benchmarks/graphs.py DATA TEXT FIRST_SEED SEEDS [WAY...]
+Usage: python benchmarks/graphs.py DATA TEXT PASSES FIRST_SEED SEEDS [WAY...]
 
 TEXT is `whole`, `short` (every fifth article) or `gap` (no sports from 1996 to 2015).
 """
@@ -33,6 +33,8 @@ WAYS: dict[str, dict[str, Any]] = {
     "no long-term graphs": {"long_term": False},
     "no short-term graph": {"short_term": False},
     "rare words too": RARE_WORDS_TOO,
+    "rare words too, long-term only": RARE_WORDS_TOO | {"short_term": False},
+    "rare words too, no Jaccard gate": RARE_WORDS_TOO | {"jaccard_gate": False},
     "rare words too, batches": RARE_WORDS_TOO | SMALL_BATCHES,
     "rare words too, 30 neighbours": RARE_WORDS_TOO | {"replay_neighbors": 30},
 }
@@ -81,7 +83,7 @@ def scores(data: Path, text: str, settings: dict[str, Any]) -> list[float]:
     for year, section, tokens in articles(data)[:: 5 if text == "short" else 1]:
         if not (text == "gap" and year in GAP and section == GAP_SECTION):
             years[str(year)].append(tokens)
-    pipeline = InlinePipeline(Settings(passes=1, **settings))
+    pipeline = InlinePipeline(Settings(**settings))
     snapshots = {year: pipeline.learn_slice(year, texts) for year, texts in years.items()}
 
     def find_row(snapshot: Snapshot, word: str) -> int | None:
@@ -101,21 +103,22 @@ def with_interval(gains: np.ndarray) -> str:
     return f"{gains.mean():+.3f} ± {stats.t.ppf(0.975, len(gains) - 1) * stats.sem(gains):.3f}"
 
 
-def main(data: Path, text: str, seeds: range, ways: list[str]) -> None:
+def main(data: Path, text: str, passes: int, seeds: range, ways: list[str]) -> None:
     typical_words(data)  # once, before the workers are forked
     settings = [{"graph": False}, *(WAYS[way] for way in ways)]
-    runs = [own | {"seed": seed} for own in settings for seed in seeds]
+    runs = [own | {"passes": passes, "seed": seed} for own in settings for seed in seeds]
     with multiprocessing.Pool() as pool:
         found = pool.map(functools.partial(scores, data, text), runs, 1)
     without, *others = np.reshape(found, (len(settings), len(seeds), len(MEASURES)))
     rows = [[way, *map(with_interval, (own - without).T)] for way, own in zip(ways, others, strict=True)]
     print(hardware())
     first_row = ["no graphs", *(f"{value:.3f}" for value in without.mean(axis=0))]
-    table([f"{text}, {len(seeds)} seeds", *MEASURES], [first_row, *rows])
+    table([f"{text}, {passes} passes, {len(seeds)} seeds", *MEASURES], [first_row, *rows])
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 5:
+    if len(sys.argv) < 6:
         sys.exit(__doc__)
-    first_seed, count = map(int, sys.argv[3:5])
-    main(Path(sys.argv[1]), sys.argv[2], range(first_seed, first_seed + count), sys.argv[5:] or list(WAYS))
+    passes, first_seed, count = map(int, sys.argv[3:6])
+    seeds = range(first_seed, first_seed + count)
+    main(Path(sys.argv[1]), sys.argv[2], passes, seeds, sys.argv[6:] or list(WAYS))

@@ -16,20 +16,20 @@ Years = dict[str, list[list[str]]]  # each year's documents, as words
 
 
 def rotated(years: Years, seed: int, epochs: int) -> Iterator[Snapshot]:
-    """A model for each year, rotated onto that of the year before (Hamilton, Leskovec and Jurafsky 2016)."""
-    before = None
+    """A model for each year, rotated onto the first year's (Hamilton, Leskovec and Jurafsky 2016).
+
+    On the news, this did better than skip-gram, than rotating onto the year before or onto another one, and
+    than fitting the rotation to common words only.
+    """
+    first = None
     for year, texts in years.items():
-        model = Word2Vec(texts, **SKIP_GRAM | {"epochs": epochs}, seed=seed)
-        words, vectors = model.wv.index_to_key, model.wv.vectors - model.wv.vectors.mean(axis=0)
-        own = snapshot_of(year, words, vectors)
-        if before:
-            rows = before.rows_of(words)
-            shared = (rows >= 0).nonzero()[0]
-            own = snapshot_of(
-                year, words, vectors @ procrustes(own.units(shared), before.units(rows[shared]))
-            )
-        yield own
-        before = own
+        model = Word2Vec(texts, **CBOW | {"epochs": epochs, "sample": 1e-3, "negative": 5}, seed=seed)
+        words, units = model.wv.index_to_key, model.wv.get_normed_vectors()
+        own = snapshot_of(year, words, units - units.mean(axis=0))
+        first = first or own
+        rows = first.rows_of(words)
+        shared = (rows >= 0).nonzero()[0]
+        yield snapshot_of(year, words, own.vectors @ procrustes(own.units(shared), first.units(rows[shared])))
 
 
 def updated(years: Years, seed: int, epochs: int) -> Iterator[Snapshot]:
