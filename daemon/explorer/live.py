@@ -12,7 +12,8 @@ from ..store.reader import Reader
 _COMPLETIONS = 10
 # The map has so many neighbours, from each of so many slices.
 _NEIGHBOURS, _SLICES = 6, 6
-_COLUMNS = 13  # of nearest words, which is as many as the widest page shows
+# Of nearest words. The widest page has room for the most.
+_LEAST_COLUMNS, _MOST_COLUMNS = 6, 13
 
 Item = TypeVar("Item")
 
@@ -53,14 +54,22 @@ def word_map(reader: Reader, word: str, span: str) -> Row:
 
 
 def nearest_words(reader: Reader, word: str, span: str) -> list[Row]:
-    """The word's nearest words in a few of the slices that used it."""
+    """The word's nearest words in some of the slices that used it.
+
+    A slice's first question is slow, so all words show the same slices if enough of those have used them.
+    """
     from .nearest import nearest_rows  # It loads numba, which the server's own process does without.
 
-    shown = reader.slices_with(reader.span(span), word)
-    used = [(entry, row) for entry, snapshot, (row,) in shown if snapshot.count(row)]
+    entries = reader.span(span)
+    rows = {
+        entry: row for entry, snapshot, (row,) in reader.slices_with(entries, word) if snapshot.count(row)
+    }
+    chosen = [entry for entry in _spread(entries, _MOST_COLUMNS) if entry in rows]
+    if len(chosen) < _LEAST_COLUMNS:
+        chosen = _spread(list(rows), _LEAST_COLUMNS)
     columns = []
-    for entry, row in _spread(used, _COLUMNS):
-        [nearest] = nearest_rows(reader, entry, np.array([row])).tolist()
+    for entry in chosen:
+        [nearest] = nearest_rows(reader, entry, np.array([rows[entry]])).tolist()
         columns.append({"slice": entry.name, "words": list(map(reader.load(entry).word, nearest))})
     return columns
 

@@ -100,4 +100,3 @@ def warm_up(store: Path) -> None:
         arguments = {"word": current.load(entries[-1]).word(0), "span": reader.span_name(entries)}
         answer(store, "/api/history", arguments)
         answer(store, "/api/senses", arguments)
-        answer(store, "/explorer/nearest", arguments)

@@ -24,4 +24,6 @@ class Tier:
 LOOKUPS = Tier("look-ups", workers=2, most_waiting=128, niceness=None)
 ONE_WORD = Tier("questions about one word", workers=2, most_waiting=32, niceness=5)
 ALL_WORDS = Tier("questions about all words", workers=1, most_waiting=8, niceness=10)
-TIERS = (LOOKUPS, ONE_WORD, ALL_WORDS)
+# It has one worker, so that each slice's estimate is made and remembered once.
+NEAREST_WORDS = Tier("questions about nearest words", workers=1, most_waiting=32, niceness=5)
+TIERS = (LOOKUPS, ONE_WORD, ALL_WORDS, NEAREST_WORDS)

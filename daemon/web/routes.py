@@ -10,7 +10,7 @@ from ..cli import driftvec
 from ..cli.vectors import known_rows
 from ..explorer import live, overview
 from ..serving.following import Commit
-from .limits import ALL_WORDS, LOOKUPS, ONE_WORD, Tier
+from .limits import ALL_WORDS, LOOKUPS, NEAREST_WORDS, ONE_WORD, Tier
 
 # These say where a command reads and how it prints, which a request has no say in.
 _NOT_FOR_REQUESTS = ("store", "as_json", "as_csv")
@@ -88,6 +88,6 @@ _LISTED = (
     _for_the_page("completions", LOOKUPS, live.completions, "start"),
     _for_the_page("find", ONE_WORD, live.find, "word"),
     _for_the_page("map", ONE_WORD, live.word_map, "word", "span"),
-    _for_the_page("nearest", ONE_WORD, live.nearest_words, "word", "span"),
+    _for_the_page("nearest", NEAREST_WORDS, live.nearest_words, "word", "span"),
 )
 ROUTES = {route.path: route for route in _LISTED}

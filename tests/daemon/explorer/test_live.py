@@ -2,7 +2,9 @@
 
 from playwright.sync_api import expect
 
+from driftvec.daemon.explorer.live import nearest_words
 from driftvec.daemon.store import alert_log
+from driftvec.daemon.store.reader import Reader
 from driftvec.daemon.store.writer import StoreWriter
 from served import serve
 from support import commit_slices, make_store
@@ -51,3 +53,11 @@ def test_with_the_token_it_shows_slices_and_alerts_as_they_come(visit, tmp_path)
         page.goto(f"{address}/#word=skittles&slice=2001&alert=2")
         expect(page.locator("#context")).to_contain_text("There is no alert")
     expect(page.locator("#trouble")).to_contain_text("The server does not answer")
+
+
+def test_words_show_the_same_columns_of_nearest_words_but_a_new_word_gets_its_own(tmp_path):
+    slices = {year: WORDS | ({"new": [0, 2]} if year > 2021 else {}) for year in range(2000, 2025)}
+    reader = Reader(make_store(tmp_path / "store", slices))
+    old, new = (nearest_words(reader, word, "2000..2024") for word in ("c", "new"))
+    assert [int(column["slice"]) for column in old] == list(range(2000, 2025, 2))
+    assert new == [{"slice": str(year), "words": ["c", "skittles", "a"]} for year in (2022, 2023, 2024)]

@@ -29,5 +29,5 @@ def test_each_period_has_its_own_length_and_can_be_reached(visit, no_ray, tmp_pa
         page = visit(f"{address}/#word=apple&at=2020-01-06T00:00")
         expect(page.locator("#at")).to_have_value("2020-01")
         expect(page.locator("#passages mark").first).to_be_visible()
-        page.locator("[aria-busy]").first.wait_for(state="detached")
-        page.wait_for_timeout(4000)
+        expect(page.locator("#nearest svg")).to_be_visible()
+        expect(page.locator("[aria-busy]")).to_have_count(0)
