@@ -67,6 +67,13 @@ def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.Constant(_INTEGERS, picks))
 
 
+def _fenced(builder: Any, part: Any) -> Any:
+    """The same part, but LLVM cannot merge the instruction that made it with one that uses it."""
+    name = f"llvm.arithmetic.fence.v{PART_FLOATS}f32"
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_PART, [_PART]), name)
+    return builder.call(function, [part])
+
+
 def _parts(builder: Any, vector: Any) -> list[Any]:
     return cgutils.unpack_tuple(builder, vector)
 
@@ -224,7 +231,11 @@ def row_sums(_: Any, table: Any, first: Any) -> Any:
         for picks, distance in ((within, 1), (within, 1), (across, 4), (across, 4)):
             partners = [pick + distance for pick in picks]
             rows = [
-                builder.fadd(_shuffle(builder, left, right, picks), _shuffle(builder, left, right, partners))
+                builder.fadd(
+                    _shuffle(builder, left, right, picks),
+                    # Or LLVM would use AVX2's horizontal addition, which is slower than these three steps.
+                    _fenced(builder, _shuffle(builder, left, right, partners)),
+                )
                 for left, right in zip(rows[::2], rows[1::2], strict=True)
             ]
         return cgutils.pack_array(builder, rows)

@@ -70,7 +70,7 @@ def train_pairs(
         rate=np.float32(rate),
         per_dim=np.float32(1 / dim),
         rows=aligned_zeros(2 * TILE + 2 * negative_count, width),
-        partials=aligned_zeros((negative_count + 3) * TILE, PART_FLOATS),
+        partials=aligned_zeros(negative_count + 2 * TILE, PART_FLOATS),
         numbers=aligned_zeros(negative_count + 4 + negative_count // TILE, PART_FLOATS),
         width=width_marker(width),
     )
@@ -111,21 +111,25 @@ def _train_tiles(
     for tile in range(tiles):
         ahead = min(tile + 1, tiles - 1)
 
-        # 1. Take each target's dot products with the negatives, with its context, and with itself.
-        for n in range(k):
-            store(rows, noise + n, load(outputs, negatives[tile, n], width))
+        # 1. Take each target's dot products with its context, with itself, and with the negatives.
+        # They are summed one negative at a time, so that the scratch space fits the fastest cache.
         for i in range(TILE):
             prefetch(inputs, targets[ahead, i], width)
             target = load(inputs, targets[tile, i], width)
             store(rows, i, target)
-            for n in range(k):
-                store(partials, n * TILE + i, partial_dot(target, load(rows, noise + n, width)))
-            store(partials, positive * TILE + i, partial_dot(target, load(outputs, contexts[tile, i], width)))
-            store(partials, context_norms * TILE + i, partial_dot(target, target))
+            store(partials, i, partial_dot(target, load(outputs, contexts[tile, i], width)))
+            store(partials, TILE + i, partial_dot(target, target))
+        store(numbers, positive, row_sums(partials, 0))
+        store(numbers, context_norms, row_sums(partials, TILE))
+        for n in range(k):
+            negative = load(outputs, negatives[tile, n], width)
+            store(rows, noise + n, negative)
+            for i in range(TILE):
+                store(partials, i, partial_dot(load(rows, i, width), negative))
+            store(numbers, n, row_sums(partials, 0))
 
         if tile % LOSS_STRIDE == 0:
             for n in range(k + 1):
-                store(numbers, n, row_sums(partials, n * TILE))
                 for i in range(TILE):
                     score = -numbers[n, i] if n == positive else numbers[n, i]
                     loss += weights[tile, i] * (max(score, 0.0) + math.log1p(math.exp(-abs(score))))
@@ -136,14 +140,11 @@ def _train_tiles(
         # A context's gradient is its error times the target, so its squared norm is known already.
         tile_weights = load(weights, tile, NARROW)
         for n in range(k):
-            store(numbers, n, multiply(scale(-1.0, tile_weights), sigmoid(row_sums(partials, n * TILE))))
-        errors = multiply(tile_weights, sigmoid(scale(-1.0, row_sums(partials, positive * TILE))))
+            store(numbers, n, multiply(scale(-1.0, tile_weights), sigmoid(load(numbers, n, NARROW))))
+        errors = multiply(tile_weights, sigmoid(scale(-1.0, load(numbers, positive, NARROW))))
         store(numbers, positive, errors)
-        store(
-            numbers,
-            context_norms,
-            multiply(multiply(errors, errors), row_sums(partials, context_norms * TILE)),
-        )
+        squared_errors = multiply(errors, errors)
+        store(numbers, context_norms, multiply(squared_errors, load(numbers, context_norms, NARROW)))
 
         # 3. Sum the gradients of the targets, and then those of the negatives. One is summed at a time,
         # because two wide ones would not fit in the registers.
