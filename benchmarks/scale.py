@@ -44,13 +44,16 @@ def text(data: Path, work: Path, report: Report) -> None:
     (work / "corpus.txt").write_bytes(b"\n".join(text for texts in tenfold.values() for text in texts))
     measure([*command, work / "compiling", write_jsonl(work / "once.jsonl", nyt_years(data))])
     once = measure([*command, work / "once", work / "once.jsonl"], watch_memory=True)
-    ours = measure([*command, work / "ten", write_jsonl(work / "ten.jsonl", tenfold)], watch_memory=True)
-    growth = ours.peak_bytes / once.peak_bytes
-    shown = f"{growth:.2f}x: {ours.peak_bytes / 1e9:.2f} against {once.peak_bytes / 1e9:.2f} GB"
+    ten_times = [*command, work / "ten", write_jsonl(work / "ten.jsonl", tenfold), "--overwrite"]
+    watched = measure(ten_times, watch_memory=True)
+    growth = watched.peak_bytes / once.peak_bytes
+    shown = f"{growth:.2f}x: {watched.peak_bytes / 1e9:.2f} against {once.peak_bytes / 1e9:.2f} GB"
     report.row("ten times the text: peak memory (PSS)", shown, "1.2x", growth <= 1.2)
-    theirs = measure([*PEERS, "gensim", work / "corpus.txt"]).seconds
-    shown = f"{theirs / ours.seconds:.2f}x: {ours.seconds:.0f} against {theirs:.0f} s"
-    report.row("ten times the text: speed against gensim", shown, "9x", theirs / ours.seconds >= 9)
+
+    # Watching memory takes up to a tenth of a core, so the timed run is another one.
+    ours, theirs = measure(ten_times).seconds, measure([*PEERS, "gensim", work / "corpus.txt"]).seconds
+    shown = f"{theirs / ours:.2f}x: {ours:.0f} against {theirs:.0f} s"
+    report.row("ten times the text: speed against gensim", shown, "9x", theirs / ours >= 9)
 
 
 def rounds(data: Path, work: Path, report: Report) -> None:
