@@ -112,11 +112,8 @@ def _train(
     loss = counted = 0.0
     for sample in range(len(weights)):
         ahead = min(sample + 1, len(weights) - 1)
-        for member in range(bag_starts[ahead], bag_starts[ahead + 1]):
-            row = members[np.uint64(member)]
-            prefetch(inputs, row, width)
-            if len(owed):
-                prefetch(owed, row, width)
+        # This is skip-gram's whole bag. Asking for all of CBOW's at once stalls the processor.
+        prefetch(inputs, members[bag_starts[ahead]], width)
 
         # 1. Average the bag.
         low, high = bag_starts[sample], bag_starts[sample + 1]
