@@ -33,7 +33,12 @@ class Meter:
         points = []
         while self.learned < 0.9 * self._documents:
             time.sleep(0.25)
-            self.learned = self._daemon.until(self._daemon.metrics)["documents_total"]
+            try:
+                self.learned = self._daemon.until(self._daemon.metrics)["documents_total"]
+            except ChildProcessError:
+                if self._daemon.process.returncode != 0:
+                    raise
+                break  # The files were finished between two looks.
             points += [(time.monotonic(), self.learned)] * (self.learned > 0.1 * self._documents)
         return np.polyfit(*np.transpose(points), 1)[0]
 
