@@ -20,6 +20,7 @@ from driftvec.daemon import Timeline, connect
 from harness import Daemon, Kafka, free_port, send
 
 _DOCUMENTS_PER_SEND = 1000  # The producer's queue is bounded.
+_TURNS = 5
 
 
 class Meter:
@@ -44,26 +45,34 @@ class Meter:
 
 
 def throughput(data: Path, lines: list[bytes], work: Path, report: Report) -> None:
-    with Daemon(work / "files", data / "nyt", *MEASURED_SETTINGS) as daemon:
-        files = Meter(daemon, len(lines)).rate()
-        daemon.process.wait()
-        per_document = daemon.status("tokens") / len(lines) / 1e6
-    report.row("throughput from files", f"{files * per_document:.2f} M tokens/s")
-
-    port, rates = free_port(), {}
-    with Daemon(work / "tcp", f"tcp://127.0.0.1:{port}", *MEASURED_SETTINGS).ready() as daemon:
-        threading.Thread(target=send, args=[port, lines], daemon=True).start()
-        rates["a socket"] = Meter(daemon, len(lines)).rate()
-
+    """The sources take turns, so that a slow minute of the machine does not fall on one alone."""
+    rates: dict[str, list[float]] = {"files": [], "a socket": [], "Kafka": []}
     with KafkaCluster() as cluster:
         kafka = Kafka(cluster.address)
         for first in range(0, len(lines), _DOCUMENTS_PER_SEND):
             kafka.send(lines[first : first + _DOCUMENTS_PER_SEND])
-        with Daemon(work / "kafka", kafka.url, *MEASURED_SETTINGS) as daemon:
-            rates["Kafka"] = Meter(daemon, len(lines)).rate()
-            daemon.until(lambda: daemon.status() == len(lines))
-    for name, rate in rates.items():
-        report.row(f"from {name}, against files", f"{rate / files:.0%}", "80%", rate / files >= 0.8)
+        for turn in range(_TURNS):
+            with Daemon(work / f"files-{turn}", data / "nyt", *MEASURED_SETTINGS) as daemon:
+                rates["files"].append(Meter(daemon, len(lines)).rate())
+                daemon.process.wait()
+                per_document = daemon.status("tokens") / len(lines) / 1e6
+
+            port = free_port()
+            with Daemon(work / f"tcp-{turn}", f"tcp://127.0.0.1:{port}", *MEASURED_SETTINGS) as daemon:
+                daemon.ready()
+                threading.Thread(target=send, args=[port, lines], daemon=True).start()
+                rates["a socket"].append(Meter(daemon, len(lines)).rate())
+
+            with Daemon(work / f"kafka-{turn}", kafka.url, *MEASURED_SETTINGS) as daemon:
+                rates["Kafka"].append(Meter(daemon, len(lines)).rate())
+                daemon.until(lambda: daemon.status() == len(lines))
+
+    files = np.array(rates.pop("files"))
+    report.row("throughput from files", f"{np.median(files) * per_document:.2f} M tokens/s")
+    for name, own in rates.items():
+        shares = own / files
+        shown = f"{np.median(shares):.0%} ({shares.min():.0%} to {shares.max():.0%})"
+        report.row(f"from {name}, against files", shown, "80%", np.median(shares) >= 0.8)
 
 
 def answers(lines: list[bytes], work: Path, report: Report) -> None:
