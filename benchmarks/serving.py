@@ -27,6 +27,7 @@ from harness import DRIFTVEC, Daemon, Program, fetch, free_port, send, wait_for
 CLIENTS, WORDS, PAGES = 16, 100_000, 20
 MOST_SECONDS = 60
 # No card is waiting for its answer, and every figure is drawn.
+_SUMMARY = "#word-summary:not([aria-busy])"
 _WHOLE_PAGE = "body:has(#path svg):not(:has([aria-busy], .frame:empty))"
 
 
@@ -69,13 +70,13 @@ def similar(data: Path, work: Path, report: Report) -> None:
 
 
 def page(data: Path, work: Path, report: Report) -> None:
-    """From opening its address in a new tab until every figure is drawn. No word is asked for twice."""
+    """From opening its address in a new tab until every figure is drawn. The last word is asked twice."""
     store, port = Path(os.environ.get("DRIFTVEC_BENCHMARK_STORE", work / "news")), free_port()
     if not store.exists():
         measure([*DRIFTVEC, "run", data / "nyt", "--store", store, *MEASURED_SETTINGS])
     vocabulary = Reader(store).snapshot("latest").words()
     words = [vocabulary[rank] for rank in np.geomspace(50, 20_000, PAGES + 1).astype(int)]
-    seconds = []
+    seconds, to_summary = [], []
     command = [*DRIFTVEC, "serve", "--store", store, "--port", port, "--no-token"]
     with Program(command), sync_playwright() as playwright:
         wait_for(lambda: fetch(f"http://127.0.0.1:{port}/api/status"))
@@ -84,17 +85,24 @@ def page(data: Path, work: Path, report: Report) -> None:
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         ]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
-        for word in words:
+        for word in [*words, words[-1]]:
             with browser.new_page() as tab:
                 started = time.perf_counter()
                 tab.goto(f"http://127.0.0.1:{port}/#word={quote(word)}")
+                tab.locator(_SUMMARY).wait_for(timeout=300_000)
+                to_summary.append(time.perf_counter() - started)
                 tab.locator(_WHOLE_PAGE).wait_for(timeout=300_000)
                 seconds.append(time.perf_counter() - started)
                 assert not tab.locator(".problem").count(), word
-    first, *later = seconds
-    report.row("the first word's page, just after the server has started", f"{first:.1f} s")
+    first, *later, again = seconds
+    report.row(
+        "the first word's page, just after the server has started", f"{first:.1f} s", "1.5 s", first <= 1.5
+    )
+    report.row("its count and its dates of change", f"{to_summary[0]:.1f} s")
     shown = f"at most {max(later):.2f} s, median {np.median(later):.2f} s, of {len(later)}"
     report.row("a word's page, live", shown, "1.5 s", max(later) <= 1.5)
+    report.row("its count and its dates of change", f"median {np.median(to_summary[1:-1]):.2f} s")
+    report.row("the browser's part: a page whose answers the server remembers", f"{again:.2f} s")
 
 
 def main(data: Path, parts: list[str]) -> int:

@@ -8,6 +8,8 @@ closeness of its places there.
 import numpy as np
 from numba import njit
 
+from .simd import Width, add_scaled, load, scale, store
+
 
 @njit(cache=True, nogil=True)
 def count_pairs(rows: np.ndarray, bounds: np.ndarray, reach: int, counts: np.ndarray) -> None:
@@ -49,6 +51,31 @@ def count_neighbours(rows: np.ndarray, counts: np.ndarray) -> None:
 
 
 @njit(cache=True, nogil=True)
+def words_around(
+    tokens: np.ndarray,
+    word_ids: np.ndarray,
+    positions: np.ndarray,
+    distances: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    blank: int,
+) -> np.ndarray:
+    """Make the windows of some uses. They have `blank` for the use's own word, and beyond its text.
+
+    word_ids: int32, the id of each value in `tokens`. distances: int64 (width,), of the places from a use.
+    positions, starts, ends: int64 (uses,), indexes in `tokens` of each use and of the ends of its text.
+    """
+    windows = np.full((len(positions), len(distances)), blank, np.int32)
+    for use, position in enumerate(positions):
+        start, end, own_token = starts[use], ends[use], tokens[position]
+        for place in range(len(distances)):
+            at = position + distances[place]
+            if start <= at < end and tokens[np.uint64(at)] != own_token:
+                windows[use, place] = word_ids[tokens[np.uint64(at)]]
+    return windows
+
+
+@njit(cache=True, nogil=True)
 def presence_sums(windows: np.ndarray, closeness: np.ndarray, weights: np.ndarray, words: int) -> np.ndarray:
     """Sum each word's presence over the uses, and its square: float64 (2, words). weights: (uses,)."""
     sums, presence = np.zeros((2, words)), np.zeros(words, np.float32)
@@ -62,20 +89,20 @@ def presence_sums(windows: np.ndarray, closeness: np.ndarray, weights: np.ndarra
     return sums
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True)
 def sum_vectors(
-    windows: np.ndarray, closeness: np.ndarray, weights: np.ndarray, vectors: np.ndarray
+    windows: np.ndarray, closeness: np.ndarray, weights: np.ndarray, vectors: np.ndarray, width: Width
 ) -> np.ndarray:
     """Sum the vectors of each window's words, by their presence times their weight.
 
-    weights: float32 (words,). vectors: float32 (words, size).
+    weights: float32 (words,). vectors: aligned float32 (words, `width`).
     """
-    sums = np.zeros((len(windows), vectors.shape[1]), np.float32)
+    sums = np.empty((len(windows), vectors.shape[1]), np.float32)
     for use in range(len(windows)):
+        total = scale(np.float32(0), load(vectors, 0, width))
         for place, word in enumerate(windows[use]):
-            factor = closeness[place] * weights[word]
-            for index in range(vectors.shape[1]):
-                sums[use, index] += factor * vectors[word, index]
+            total = add_scaled(total, closeness[place] * weights[word], load(vectors, word, width))
+        store(sums, use, total)
     return sums
 
 

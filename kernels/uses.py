@@ -15,6 +15,7 @@ GROUPS, COUNT, SQUARES, PRODUCTS = range(4)  # the sums of 1, c, c² and c·n ov
 def tally(
     tokens: np.ndarray,
     bounds: np.ndarray,
+    rows: np.ndarray,
     passages: np.ndarray,
     weights: np.ndarray,
     groups: np.ndarray,
@@ -22,6 +23,7 @@ def tally(
 ) -> float:
     """Count each word in groups of passages, such as documents. Returns the sum of n² over the groups.
 
+    rows: int32, each word id's row in `totals`.
     passages: int64, the indexes of those to count, sorted by their group.
     weights: float32, and groups: int64, both in the order of `passages`.
     totals: float64 (words, 4), to which the columns above are added.
@@ -31,7 +33,7 @@ def tally(
     for index in range(len(passages)):
         start, end = bounds[passages[index]], bounds[passages[index] + 1]
         for at in range(start, end):
-            word = tokens[at]
+            word = rows[tokens[at]]
             seen[distinct] = word
             distinct += counts[word] == 0
             counts[word] += weights[index]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...kernels.uses import count_uses
 from .sampling import UseSample
 
 _CAPITALISED_WORD = 0.5  # of its uses have a capital
@@ -38,14 +39,14 @@ class NameMarks:
 
         is_title[dictionary.ids(_TITLES)] = True
         is_title[dictionary.other] = False
-        counts = np.bincount(tokens, minlength=len(dictionary))
+        counts = count_uses(tokens, sample.bounds, np.ones(len(sample.parts), np.float32), len(dictionary))
 
         def are_often(some_tokens: np.ndarray, share: float) -> np.ndarray:
             is_often = np.bincount(some_tokens, minlength=len(dictionary)) >= share * counts
             return is_often & (counts >= _LEAST_USES) & (np.arange(len(counts)) != dictionary.other)
 
-        is_surname = are_often(tokens[1:][is_title[tokens[:-1]]], _SURNAME_SHARE)
-        is_first_name = are_often(tokens[:-1][is_surname[tokens[1:]]], _FIRST_NAME_SHARE)
+        is_surname = are_often(tokens[1:].compress(is_title.take(tokens[:-1])), _SURNAME_SHARE)
+        is_first_name = are_often(tokens[:-1].compress(is_surname.take(tokens[1:])), _FIRST_NAME_SHARE)
         return NameMarks(0.0, is_title | is_first_name, is_surname)
 
 

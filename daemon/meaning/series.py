@@ -52,6 +52,7 @@ class Series:
         self.dictionary = Dictionary.of(newest).including(Words.of(words))
         self.encoder = encoder or WordVectorEncoder.of(newest)
         self._held = _small_concordances(reader, entries) if len(entries) > OPEN_FILES else {}
+        self._passages_with: dict[tuple[int, str], np.ndarray] = {}  # by a slice's index and a word
         self._cuts_units = are_units_too_few(map(self._concordance, entries), sides=2)
         self.notes = [FEW_UNITS_NOTE] * self._cuts_units + self._weights.notes
 
@@ -65,11 +66,8 @@ class Series:
         index_by_id = self._index_by_id(word_ids)
         tallies = np.zeros((len(word_ids), len(self.entries), 2), np.float32)
         for text in self._texts_with(word_ids):
-            totals, tokens = (
-                empty_tally(len(word_ids) + 1),
-                index_by_id[text.word_ids][text.concordance.tokens],
-            )
-            text.tally(text.is_evidence, text.concordance.fact("document"), totals, tokens)
+            totals = empty_tally(len(word_ids) + 1)
+            text.tally(text.is_evidence, text.concordance.fact("document"), totals, index_by_id)
             tallies[:, text.part] = totals[:-1, :2]
         return tallies
 
@@ -78,10 +76,10 @@ class Series:
         index_by_id, cohort = self._index_by_id(word_ids), Cohort(self._choice.where)
         counts = np.zeros((len(word_ids), len(self.entries)), np.int64)
         for index, concordance in enumerate(map(self._concordance, self.entries)):
-            ids, stands_for = (
-                self.dictionary.ids_in(concordance),
-                cohort.passages(concordance) / concordance.chances,
-            )
+            ids = self.dictionary.ids_in(concordance)
+            stands_for = cohort.passages(concordance) / concordance.chances
+            if len(word_ids) == 1:
+                stands_for *= self._has_word(index, word_ids)
             by_token = count_uses(concordance.tokens, concordance.bounds, stands_for, len(ids))
             counts[:, index] = np.rint(np.bincount(index_by_id[ids], by_token, len(word_ids) + 1)[:-1])
         return counts
@@ -122,11 +120,17 @@ class Series:
         if len(word_ids) != 1:
             yield from self._texts()
             return
-        [word] = self.dictionary.spell(word_ids)
         for text in self._texts():
-            has_word = np.bincount(text.concordance.passages_with(word), minlength=len(text.concordance)) > 0
+            has_word = self._has_word(text.part, word_ids)
             if text.part == 0 or has_word.any():  # The sampler needs one slice, even if it has no use.
                 yield replace(text, weights=self._weights.of_passages(text.part, text.concordance) * has_word)
+
+    def _has_word(self, index: int, word_ids: np.ndarray) -> np.ndarray:
+        """Flag the passages of a slice that have the one word whose id is given."""
+        concordance, [word] = self._concordance(self.entries[index]), self.dictionary.spell(word_ids)
+        if (index, word) not in self._passages_with:
+            self._passages_with[index, word] = concordance.passages_with(word)
+        return np.bincount(self._passages_with[index, word], minlength=len(concordance)) > 0
 
     def _texts(self) -> Iterator[SliceText]:
         for part, entry in enumerate(self.entries):

@@ -7,6 +7,7 @@ unit if they form a *conversation*, by following closely on each other. Any othe
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _FEW_UNITS = 3 * LEAST_EVIDENCE
 _SILENCE_SECONDS = 600  # ends a conversation
 # If most of a slice's documents share their time with more others than this, the times have been rounded.
 _MOST_AT_ONE_TIME = 20
+_UNITS: WeakKeyDictionary[StoredConcordance, dict[bool, np.ndarray]] = WeakKeyDictionary()  # by `cuts_units`
 
 FEW_UNITS_NOTE = (
     "The files, authors or threads are too few to be the units, so each record, or stretch of "
@@ -87,7 +89,16 @@ class SliceText:
         return rehashed(self.concordance.fact("document"), self.entry.start)
 
     def units(self) -> np.ndarray:
-        """int64 (passages,): a hash of each one's unit. An author, say, has the same in every slice."""
+        """int64 (passages,): a hash of each one's unit. An author, say, has the same in every slice.
+
+        Every question needs them, so they are remembered for as long as the concordance is open.
+        """
+        known = _UNITS.setdefault(self.concordance, {})
+        if self.cuts_units not in known:
+            known[self.cuts_units] = self._units()
+        return known[self.cuts_units]
+
+    def _units(self) -> np.ndarray:
         concordance = self.concordance
         given, is_of_file = concordance.fact("unit").view(np.int64), concordance.fact("is_of_file")
         if self.cuts_units:
@@ -120,17 +131,20 @@ class SliceText:
         return (tokens_so_far[documents.searchsorted(documents)] // tokens).astype(np.int64)
 
     def tally(
-        self, is_counted: np.ndarray, groups: np.ndarray, totals: np.ndarray, tokens: np.ndarray | None = None
+        self, is_counted: np.ndarray, groups: np.ndarray, totals: np.ndarray, rows: np.ndarray | None = None
     ) -> float:
         """Add some passages to `totals`, as `kernels.uses.tally` does. Each also stands for those not kept.
 
         is_counted: bool (passages,). groups: int64 (passages,), each one's document or unit.
-        totals: from `empty_tally`. tokens: int32, as rows of `totals`. By default, the dictionary's ids.
+        totals: from `empty_tally`. rows: int32, each word id's row there. By default, the id itself.
         """
-        tokens, passages = self.tokens if tokens is None else tokens, np.flatnonzero(is_counted)
+        concordance, passages = self.concordance, np.flatnonzero(is_counted)
         passages = passages[np.argsort(groups[passages], kind="stable")]
-        weights = (1 if self.weights is None else self.weights[passages]) / self.concordance.chances[passages]
-        return tally(tokens, self.concordance.bounds, passages, weights, groups[passages], totals)
+        weights = (1 if self.weights is None else self.weights[passages]) / concordance.chances[passages]
+        rows = self.word_ids if rows is None else rows.take(self.word_ids)
+        return tally(
+            concordance.tokens, concordance.bounds, rows, passages, weights, groups[passages], totals
+        )
 
 
 def empty_tally(words: int) -> np.ndarray:

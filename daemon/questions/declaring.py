@@ -27,6 +27,7 @@ class Cost(Enum):
 
     LOOKUP = auto()  # milliseconds. Its answers are never remembered
     ONE_WORD = auto()  # it reads one word's passages
+    SENSES = auto()  # it finds a word's senses, which its process then remembers
     ALL_WORDS = auto()  # it reads whole slices
     HINDSIGHT = auto()  # it estimates slices' vectors, which its process then remembers
 

@@ -10,11 +10,11 @@ from ..meaning.change_points import CHANGE_POINT_LEVEL, Course
 from ..meaning.evidence import evidence_in
 from ..meaning.mixes import DocumentChoice
 from ..meaning.significance import p_value, p_values
-from ..meaning.targets import find_target, is_target
+from ..meaning.targets import find_target
 from ..store.reader import Reader, span_name
 from ..store.schema import SliceEntry
 from ..tables import printable, quotation, table_lines
-from ..vectors.neighbourhoods import Neighbourhood, neighbourhoods, neighbours_in_hindsight
+from ..vectors.neighbourhoods import Neighbourhood, neighbours_over_time
 from .declaring import Arguments, Cost, question
 from .drift import described_kind
 from .parameters import Adjust, HowManyWords, InSpan, Switch, Where, Word
@@ -69,20 +69,18 @@ def history(
     """
     in_span = reader.span(span)
     reader, spelling = find_target(reader, word)
-    # Retention deletes the oldest slices, and may have done so since the store was opened.
-    found = neighbourhoods(reader, in_span, spelling, k)
-    if not found:
+    found = neighbours_over_time(reader, in_span, spelling, k, hindsight)
+    if not found.entries:
         raise reader.unknown_in(in_span, word)
-    shown = {entry.name: neighbourhood for entry, neighbourhood in found.items() if neighbourhood}
-    used_in = [entry for entry, neighbourhood in found.items() if neighbourhood and neighbourhood.uses]
-    if is_target(reader):
-        searched = (entry for entry in found if entry.concordance)
-        used_in = [entry for entry in searched if len(reader.concordance(entry).passages_with(spelling))]
-    better, hindsight_notes = neighbours_in_hindsight(reader, used_in, spelling, k) if hindsight else ({}, [])
-    [answer] = histories(reader, list(found), {spelling: shown | better}, tuple(where), tuple(adjust))
+    [answer] = histories(reader, found.entries, {spelling: found.by_slice}, tuple(where), tuple(adjust))
     if not answer.rows:
         raise reader.unknown_in(in_span, word)
-    return Answer(answer.rows, answer.notes + hindsight_notes + reader.hindsight_notes(used_in))
+    return Answer(answer.rows, answer.notes + found.notes)
+
+
+@history.costs
+def _cost(arguments: Arguments) -> Cost:
+    return Cost.HINDSIGHT if arguments.get("hindsight", True) else Cost.ONE_WORD
 
 
 def histories(

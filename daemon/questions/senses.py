@@ -31,7 +31,7 @@ class Sense(TypedDict):
 
 @question(
     rows=list[Sense],
-    cost=Cost.ONE_WORD,
+    cost=Cost.SENSES,
     summary="WORD's senses, each with its typical words, its best passages, and its share in each slice.",
 )
 def senses(

@@ -31,7 +31,7 @@ class Use(Passage):
 
 @question(
     rows=list[Use],
-    cost=Cost.ONE_WORD,
+    cost=Cost.SENSES,
     summary="Uses of WORD as they were written, each with its sense, chosen at random and in order of time.",
 )
 def uses(

@@ -181,7 +181,7 @@ def estimate(reader: Reader, inputs: Inputs, target: str = "") -> tuple[Snapshot
         frame = whole_frame.sums.take(whole_frame.words.find(words), axis=0)
         is_lacking = ~frame.any(axis=1)
         frame[is_lacking] = stored[is_lacking]
-        frame = _units(frame)
+        _scale_to_units(frame)
 
         # 2. Each word's contexts, in this slice and those beside it.
         contexts = _Contexts(words, frame, snapshot.counts)
@@ -193,9 +193,11 @@ def estimate(reader: Reader, inputs: Inputs, target: str = "") -> tuple[Snapshot
         sums, uses = contexts.centred_sums()
 
         # 3. Map them back to vectors, and add what was known of the word before.
-        mapped = sums @ _fitted_map(sums, uses, frame)
-        prior = frame if _is_mostly_late(inputs.entry) else stored + frame
-        vectors = _units(mapped + np.float32(_PRIOR_USES / 2) * prior)
+        vectors = sums @ _fitted_map(sums, uses, frame)
+        prior = frame if _is_mostly_late(inputs.entry) else np.add(stored, frame, out=stored)
+        prior *= _PRIOR_USES / 2
+        vectors += prior
+        _scale_to_units(vectors)
 
     arrays = snapshot_arrays(snapshot.spaced_words(), vectors, snapshot.counts.copy())
     return Snapshot(snapshot.name, arrays), crc32(repr([file.checksum for file in files]).encode())
@@ -258,13 +260,15 @@ class _Contexts:
 def _fitted_map(sums: np.ndarray, uses: np.ndarray, frame: np.ndarray) -> np.ndarray:
     """float32 (dim, dim): the ridge regression from a word's mean context to its vector in the frame."""
     rows = np.argsort(-uses, kind="stable")[: min(_FITTED_WORDS, np.count_nonzero(uses))]
-    means = sums[rows] / uses[rows, None].astype(float)
-    weighted = means * (uses[rows] / (uses[rows] + _HALF_WEIGHT_USES))[:, None]
-    covariance = weighted.T @ means
+    roots_of_weights = np.sqrt(uses[rows] / (uses[rows] + _HALF_WEIGHT_USES))[:, None]
+    means = sums.take(rows, axis=0)
+    means *= roots_of_weights / uses[rows, None]
+    covariance = (means.T @ means).astype(float)
     ridge = _RIDGE * covariance.diagonal().mean() + 1e-6
-    solution = np.linalg.solve(covariance + ridge * np.eye(len(covariance)), weighted.T @ frame[rows])
+    products = means.T @ (frame.take(rows, axis=0) * roots_of_weights)
+    solution = np.linalg.solve(covariance + ridge * np.eye(len(covariance)), products)
     return solution.astype(np.float32)
 
 
-def _units(vectors: np.ndarray) -> np.ndarray:
-    return vectors / norms_of(vectors)[:, None]
+def _scale_to_units(vectors: np.ndarray) -> None:
+    vectors /= norms_of(vectors)[:, None]

@@ -29,6 +29,29 @@ class Neighbourhood(NamedTuple):
     is_in_hindsight: bool = False
 
 
+class NeighboursOverTime(NamedTuple):
+    entries: list[SliceEntry]  # those that were asked for, less any that retention has deleted since
+    by_slice: dict[str, Neighbourhood]  # by name, for the slices that give the word a vector
+    notes: list[str]
+
+
+def neighbours_over_time(
+    reader: Reader, entries: list[SliceEntry], word: str, k: int, hindsight: bool
+) -> NeighboursOverTime:
+    """Find a word's `k` nearest in each slice. The reader and the word are as `find_target` gives them.
+
+    hindsight: use it for the slices that used the word, where they allow it.
+    """
+    found = neighbourhoods(reader, entries, word, k)
+    shown = {entry.name: neighbourhood for entry, neighbourhood in found.items() if neighbourhood}
+    used_in = [entry for entry, neighbourhood in found.items() if neighbourhood and neighbourhood.uses]
+    if is_target(reader):
+        searched = (entry for entry in found if entry.concordance)
+        used_in = [entry for entry in searched if len(reader.concordance(entry).passages_with(word))]
+    better, notes = _in_hindsight(reader, used_in, word, k) if hindsight else ({}, [])
+    return NeighboursOverTime(list(found), shown | better, notes + reader.hindsight_notes(used_in))
+
+
 def neighbourhoods(
     reader: Reader, entries: list[SliceEntry], word: str, k: int
 ) -> dict[SliceEntry, Neighbourhood | None]:
@@ -52,7 +75,7 @@ def neighbourhoods(
     return found
 
 
-def neighbours_in_hindsight(
+def _in_hindsight(
     reader: Reader, entries: list[SliceEntry], word: str, k: int
 ) -> tuple[dict[str, Neighbourhood], list[str]]:
     """By name, its neighbourhood in those slices that allow hindsight, and notes on the others.

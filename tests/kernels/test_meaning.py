@@ -45,9 +45,10 @@ def test_words_are_tallied_by_cluster(text):
             text.tokens[text.owners == passage], minlength=WORDS
         )
     totals, sizes = np.zeros((WORDS, 4)), counts.sum(axis=1)
-    squared_sizes = tally(text.tokens, text.bounds, passages, weights, np.arange(60) // 3, totals)
+    rows = text.random.permutation(WORDS).astype(np.int32)
+    squared_sizes = tally(text.tokens, text.bounds, rows, passages, weights, np.arange(60) // 3, totals)
     expected = [(counts > 0).sum(axis=0), counts.sum(axis=0), (counts**2).sum(axis=0), sizes @ counts]
-    np.testing.assert_allclose(totals.T, expected, rtol=1e-5)
+    np.testing.assert_allclose(totals[rows].T, expected, rtol=1e-5)
     assert squared_sizes == pytest.approx(sizes @ sizes, rel=1e-5)
 
 

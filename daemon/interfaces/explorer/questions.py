@@ -12,11 +12,12 @@ from ...outputs import REPORT
 from ...questions.declaring import Cost, Way, question
 from ...questions.parameters import Count, OutputFile, Span, Text, Texts, Word
 from ...store.reader import Reader
+from ...vectors.neighbourhoods import neighbours_over_time
 from . import news
 from . import overview as overviews
 from .paths import paths
 
-_COMPLETIONS = 10
+_COMPLETIONS, _NEIGHBOURS = 10, 8
 
 Shown = Annotated[str | None, Span("The slices to show.  [default: the newest 60]", metavar="SPAN")]
 Covered = Annotated[Sequence[str], Texts("A word to cover, besides those chosen.", name="word")]
@@ -111,6 +112,16 @@ def find(reader: Reader, word: Word) -> Answer:
     snapshots = reader.snapshots(reader.span(None)[::-1])
     has_vector = any(snapshot.row(spelling) is not None for _, snapshot in snapshots)
     return Answer([{"word": spelling, "hasVector": has_vector}])
+
+
+@question(rows=list[Row], cost=Cost.HINDSIGHT, ways=Way.PAGE)
+def neighbours(reader: Reader, word: Word, span: Annotated[str, Span()]) -> Answer:
+    """The columns of `history` that need hindsight. The page does not keep the others waiting for them."""
+    found = neighbours_over_time(
+        reader, reader.span(span), reader.spelling(word), _NEIGHBOURS, hindsight=True
+    )
+    slices = found.by_slice.items()
+    return Answer([{"slice": name, "count": own.uses, "neighbors": own.neighbours} for name, own in slices])
 
 
 @question(rows=list[Row], cost=Cost.HINDSIGHT, ways=Way.PAGE)

@@ -59,7 +59,7 @@ def answer(store: Path, question: str, arguments: dict[str, Any]) -> Reply:
         return Reply.refusal(HTTPStatus.BAD_REQUEST, error, name)
 
 
-def warm_up(store: Path, question: str) -> None:
+def warm_up(store: Path, question: str, arguments: dict[str, Any]) -> None:
     """Ask about a word as its page does, so that the first reader waits for no import, kernel or checksum."""
     from ....actors.text.words import Words
 
@@ -69,5 +69,5 @@ def warm_up(store: Path, question: str) -> None:
     current = _follower(store).newest().reader
     entries = current.manifest.slices[-MOST_SLICES:]
     if entries and entries[-1].words:
-        arguments = {"word": current.load(entries[-1]).word(0), "span": reader.span_name(entries)}
-        answer(store, question, arguments)
+        word = current.load(entries[-1]).word(entries[-1].words // 10)  # The commonest would take seconds.
+        answer(store, question, arguments | {"word": word, "span": reader.span_name(entries)})

@@ -22,8 +22,9 @@ class Tier:
 
 TIERS = {
     Cost.LOOKUP: Tier("look-ups", workers=2, most_waiting=128, niceness=None),
-    Cost.ONE_WORD: Tier("questions about one word", workers=2, most_waiting=32, niceness=5),
+    # These have one worker each, so that what a process remembers is worked out once.
+    Cost.ONE_WORD: Tier("questions about one word", workers=1, most_waiting=32, niceness=5),
+    Cost.SENSES: Tier("questions about senses", workers=1, most_waiting=32, niceness=5),
+    Cost.HINDSIGHT: Tier("questions in hindsight", workers=1, most_waiting=32, niceness=7),
     Cost.ALL_WORDS: Tier("questions about all words", workers=1, most_waiting=8, niceness=10),
-    # It has one worker, so that each slice's estimate is made and remembered once.
-    Cost.HINDSIGHT: Tier("questions in hindsight", workers=1, most_waiting=32, niceness=5),
 }

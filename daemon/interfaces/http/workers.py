@@ -16,11 +16,13 @@ from cachetools import LRUCache
 
 from ...questions.declaring import Cost, Question
 from ...runtime.allocator import keep_freed_memory
+from ..catalogue import QUESTIONS
 from .answering import Reply, answer, newest_commit_name, warm_up
 from .limits import REMEMBERED_BYTES, TIERS, Tier
 
 _Key = tuple[str | None, str, str]  # the names of a commit and of a question, and the arguments
 _MOST_TRIES = 10
+_FIRST_OF_A_WORDS_PAGE = [("history", {"hindsight": False}), ("senses", {}), ("neighbours", {})]
 
 
 class Workers:
@@ -36,9 +38,9 @@ class Workers:
         self._waiting: Counter[Tier] = Counter()
         self._under_way: dict[_Key, asyncio.Task[Reply]] = {}
         self._remembered = LRUCache[_Key, Reply](REMEMBERED_BYTES, _size)
-        for cost, question in ((Cost.ONE_WORD, "senses"), (Cost.HINDSIGHT, "history")):
-            for _ in range(TIERS[cost].workers):
-                self._executors[TIERS[cost]].submit(warm_up, store, question)
+        for name, arguments in _FIRST_OF_A_WORDS_PAGE:
+            tier = TIERS[QUESTIONS[name].cost(arguments)]
+            self._executors[tier].submit(warm_up, store, name, arguments)
 
     async def reply(self, question: Question[...], arguments: dict[str, Any]) -> Reply:
         """Readers who ask the same costly question of the same commit share one answer."""

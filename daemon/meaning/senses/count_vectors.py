@@ -13,6 +13,7 @@ from cachetools import LRUCache, cached
 
 from ....actors.shared.runs import joined_bounds
 from ....kernels.senses import count_neighbours, count_pairs
+from ....kernels.tables import aligned_zeros
 from ....kernels.uses import take_passages
 from ...store.reader import Reader
 from ...store.schema import SliceEntry
@@ -23,6 +24,7 @@ from ..slice_text import SliceText
 from ..targets import without_target
 
 SIZE = 32
+WEIGHT = SIZE  # the column of `CountVectors.topics` that follows the topic
 _MOST_TOKENS = 3_000_000  # that are counted, as evenly from all slices as their sizes allow
 # The commonest words are left out, the next get a vector, and the first of those are counted as company.
 _LEFT_OUT, _ROWS, _COLUMNS = 20, 15_000, 1000
@@ -37,7 +39,7 @@ _ROLE_ROWS, _ROLE_COLUMNS, _ROLE_SIZE = 10_000, 128, 16
 class CountVectors:
     dictionary: Dictionary
     frequencies: np.ndarray  # float64, by id: each word's share of the text
-    # float32 (ids, SIZE + 1): what a word is about, and last the weight by which that has been multiplied.
+    # Aligned float32 (ids, width): what a word is about, and the `WEIGHT` by which that has been multiplied.
     # Common words weigh less, and rare ones nothing.
     topics: np.ndarray
     roles: np.ndarray  # float32 (ids, size): near each other for words that take the same place in a sentence
@@ -66,7 +68,7 @@ def count_vectors(reader: Reader) -> CountVectors:
 
     topics = _topics(tokens, bounds, by_count[min(_LEFT_OUT, dictionary.common) :][:_ROWS], frequencies)
     sums = counts_by_period @ topics
-    usual_topics = sums[:, :-1] / np.maximum(sums[:, -1:], 1)
+    usual_topics = sums[:, :SIZE] / np.maximum(sums[:, [WEIGHT]], 1)
     roles = _roles(tokens, by_count[:_ROLE_ROWS], frequencies)
     return CountVectors(dictionary, frequencies, topics, roles, usual_topics)
 
@@ -88,7 +90,7 @@ def _sample_of_text(
 
 def _topics(tokens: np.ndarray, bounds: np.ndarray, ids: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     """Describe the words with these ids, which start with the commonest, by the words in their passages."""
-    topics = np.zeros((len(frequencies), SIZE + 1), np.float32)
+    topics = aligned_zeros(len(frequencies), SIZE + 1)
     if len(ids) < 2:
         return topics
     pairs = np.zeros((len(ids), min(len(ids), _COLUMNS)), np.float32)
@@ -99,7 +101,7 @@ def _topics(tokens: np.ndarray, bounds: np.ndarray, ids: np.ndarray, frequencies
 
     weights = _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequencies[ids])
     directions = unit_rows(directions - np.average(directions, axis=0, weights=weights * frequencies[ids]))
-    topics[ids, : directions.shape[1]], topics[ids, -1] = directions * weights[:, None], weights
+    topics[ids, : directions.shape[1]], topics[ids, WEIGHT] = directions * weights[:, None], weights
     return topics
 
 

@@ -11,8 +11,9 @@ Otherwise any word would have an old sense and a new one.
 import numpy as np
 
 from ....kernels.senses import bags_of_words, presence_sums, sum_vectors
+from ....kernels.simd import width_marker
 from ..contexts import unit_rows
-from .count_vectors import CountVectors, leading_axes
+from .count_vectors import WEIGHT, CountVectors, leading_axes
 from .found_uses import NEIGHBOURS, WINDOW, Surroundings
 
 SIZE = 48
@@ -96,8 +97,9 @@ class Features:
         self, windows: np.ndarray, closeness: np.ndarray, weights: np.ndarray, periods: np.ndarray
     ) -> np.ndarray:
         """Sum the topics of the words in each window, each less the usual topic of its period."""
-        sums = sum_vectors(windows, closeness, weights, self._vectors.topics)
-        return unit_rows(sums[:, :-1] - sums[:, -1:] * self._vectors.usual_topics[periods])
+        topics = self._vectors.topics
+        sums = sum_vectors(windows, closeness, weights, topics, width_marker(topics.shape[1]))
+        return unit_rows(sums[:, :WEIGHT] - sums[:, [WEIGHT]] * self._vectors.usual_topics[periods])
 
     def _placed(self, neighbours: np.ndarray) -> np.ndarray:
         """Give a word another number at each distance from the use."""

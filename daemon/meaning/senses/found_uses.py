@@ -1,11 +1,13 @@
 """A word's uses in one slice, and what is around them."""
 
+import functools
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 
 from ....actors.text.words import Words
+from ....kernels.senses import words_around
 from ...answer import Row
 from ...store.reader import Reader
 from ..contexts import Encoder, Uses, contexts_of
@@ -69,7 +71,7 @@ class FoundUses:
     def __getitem__(self, chosen: np.ndarray | slice | list[int]) -> Self:
         return replace(self, positions=self.positions[chosen])
 
-    @property
+    @functools.cached_property
     def passages(self) -> np.ndarray:
         return self.text.concordance.bounds.searchsorted(self.positions, side="right") - 1
 
@@ -99,11 +101,16 @@ class FoundUses:
         )
 
     def _words_at(self, distances: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        tokens, positions = self.text.concordance.tokens, self.positions[:, None] + distances
-        places = tokens.take(positions, mode="clip")
-        is_shown = (starts[:, None] <= positions) & (positions < ends[:, None])
-        is_shown &= places != tokens[self.positions, None]
-        return np.where(is_shown, self.text.word_ids.take(places), np.int32(self.text.dictionary.other))
+        text = self.text
+        return words_around(
+            text.concordance.tokens,
+            text.word_ids,
+            self.positions,
+            distances,
+            starts,
+            ends,
+            text.dictionary.other,
+        )
 
     def contexts(self, encoder: Encoder) -> np.ndarray:
         """Encode the uses: float32 (uses, the encoder's size)."""

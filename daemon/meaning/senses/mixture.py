@@ -22,18 +22,20 @@ _PRIOR_USES = 0.5
 
 @dataclass(frozen=True)
 class Mixture:
-    slopes: np.ndarray  # float32 (axes, components): a component's log odds are linear in a point
-    offsets: np.ndarray  # float32 (periods, components)
+    slopes: np.ndarray  # float32 (components, axes): a component's log odds are linear in a point
+    offsets: np.ndarray  # float32 (components, periods)
     senses: np.ndarray  # float32 (components, senses): `members`
 
     def chances(self, points: np.ndarray, periods: np.ndarray | int) -> np.ndarray:
         """float32 (uses, senses)."""
-        return _normalised(self.odds(points, periods)) @ self.senses
+        return _normalised(self.odds(points, periods)).T @ self.senses
 
     def odds(self, points: np.ndarray, periods: np.ndarray | int) -> np.ndarray:
-        """float32 (uses, components)."""
-        logarithms = points[:, :_AXES] @ self.slopes + self.offsets[periods]
-        return np.exp(np.maximum(logarithms - logarithms.max(axis=1, keepdims=True), -50))
+        """float32 (components, uses). The uses come last, since numpy is slow along a short last axis."""
+        logarithms = self.slopes @ points[:, :_AXES].T
+        logarithms += self.offsets.take(np.atleast_1d(periods), axis=1)
+        logarithms -= logarithms.max(axis=0)
+        return np.exp(np.maximum(logarithms, -50))
 
 
 def fit_mixture(sample: Sample, run: Run, weights: np.ndarray, labels: np.ndarray, count: int) -> Mixture:
@@ -45,27 +47,28 @@ def fit_mixture(sample: Sample, run: Run, weights: np.ndarray, labels: np.ndarra
     components = renumbered(run.clusters * count + run.senses)
     sense_of = np.zeros(components.max() + 1, int)
     sense_of[components] = run.senses
-    is_allowed = (labels[:, None] == UNLABELLED) | (labels[:, None] == sense_of)
+    is_allowed = (labels == UNLABELLED) | (labels == sense_of[:, None])
 
-    points, weights = sample.points[:, :_AXES], weights.astype(np.float32)[:, None]
-    moments, in_period = (points * weights).T @ points, members(sample.periods, MOST_PERIODS).T
+    points, weights = sample.points[:, :_AXES], weights.astype(np.float32)
+    moments, in_period = (points.T * weights) @ points, members(sample.periods, MOST_PERIODS)
 
     def maximised(memberships: np.ndarray) -> Mixture:
+        """memberships: float32 (components, uses)."""
         weighted = memberships * weights
-        sizes = weighted.sum(axis=0) + 1e-9
-        means = weighted.T @ points / sizes[:, None]
+        sizes = weighted.sum(axis=1) + 1e-9
+        means = weighted @ points / sizes[:, None]
         covariance = (moments - (means.T * sizes) @ means) / sizes.sum()
         covariance += np.eye(len(covariance)) * max(_RIDGE * covariance.diagonal().mean(), 1e-4)
-        slopes = _TEMPER * np.linalg.solve(covariance, means.T)
-        priors = _NEARBY @ (in_period @ weighted) + _PRIOR_USES * sizes / sizes.sum()
-        offsets = np.log(priors) - (means.T * slopes).sum(axis=0) / 2
+        slopes = _TEMPER * np.linalg.solve(covariance, means.T).T
+        priors = weighted @ in_period @ _NEARBY + _PRIOR_USES * sizes[:, None] / sizes.sum()
+        offsets = np.log(priors) - (means * slopes).sum(axis=1, keepdims=True) / 2
         return Mixture(slopes.astype(np.float32), offsets.astype(np.float32), members(sense_of, count))
 
-    mixture = maximised(members(components))
+    mixture = maximised(members(components).T)
     for _ in range(_STEPS):
         mixture = maximised(_normalised(mixture.odds(points, sample.periods) * is_allowed))
     return mixture
 
 
 def _normalised(odds: np.ndarray) -> np.ndarray:
-    return odds / odds.sum(axis=1, keepdims=True)
+    return odds / odds.sum(axis=0)

@@ -18,6 +18,7 @@ from driftvec.daemon.interfaces.catalogue import QUESTIONS
 from driftvec.daemon.interfaces.cli import driftvec
 from driftvec.daemon.interfaces.http.parameters import arguments_from
 from driftvec.kernels import senses as kernels
+from driftvec.kernels.simd import NARROW
 from support import TOPICS
 
 QUICK = prose.SETTINGS | {"passes": 1, "keep_field": ["section", "party"], "id_field": "id"}
@@ -239,16 +240,35 @@ def test_http_names_no_file_of_labels():
         arguments_from([("word", "bank"), ("labels", "labels.csv")], QUESTIONS["senses"])
 
 
+def test_a_window_leaves_out_the_word_itself_and_all_beyond_its_text():
+    chance = np.random.default_rng(0)
+    tokens, word_ids = chance.integers(5, size=30).astype(np.uint16), chance.permutation(5).astype(np.int32)
+    positions, distances = np.arange(30), np.array([-3, -1, 1, 2])
+    starts = positions // 10 * 10
+    expected = [
+        [
+            word_ids[tokens[at]] if at // 10 == use // 10 and tokens[at] != tokens[use] else 9
+            for at in use + distances
+        ]
+        for use in positions
+    ]
+    assert (
+        kernels.words_around(tokens, word_ids, positions, distances, starts, starts + 10, 9).tolist()
+        == expected
+    )
+
+
 def test_the_kernels_agree_with_plain_sums():
     chance = np.random.default_rng(0)
     windows, closeness = chance.integers(9, size=(20, 6), dtype=np.int32), chance.random(6, np.float32)
     presence = (np.eye(9)[windows] * closeness[:, None]).sum(axis=1)
-    weights, vectors = chance.random(20), chance.random((9, 4), np.float32)
+    weights, vectors = chance.random(20), chance.random((9, 16), np.float32)
     assert np.allclose(
         kernels.presence_sums(windows, closeness, weights, 9), weights @ [presence, presence**2]
     )
     lifts = chance.random(9, np.float32)
-    assert np.allclose(kernels.sum_vectors(windows, closeness, lifts, vectors), presence * lifts @ vectors)
+    sums = kernels.sum_vectors(windows, closeness, lifts, vectors, NARROW)
+    assert np.allclose(sums, presence * lifts @ vectors)
     bags, columns = np.sqrt(presence) * vectors[:, 0], np.array([1, 0, 2] + [-1] * 6, np.int32)
     bags /= np.linalg.norm(bags, axis=1, keepdims=True)
     assert np.allclose(

@@ -89,7 +89,7 @@ const [LEAST_COLUMNS, LEAST_COLUMN_WIDTH, LINE_HEIGHT] = [6, 88, 18];
 
 /**
  * A column of words for each of some periods. On a narrow screen, the columns go on in further rows.
- * @param {Time} time @param {Step[]} steps Those that used the word. @param {WordAddress} wordAddress
+ * @param {Time} time @param {Neighbours[]} steps Those that used the word. @param {WordAddress} wordAddress
  * @returns {Chart}
  */
 export const nearestWords = (time, steps, wordAddress) => (width) => {

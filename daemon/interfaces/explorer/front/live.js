@@ -5,7 +5,7 @@ import { fetchSignedIn } from "./sign-in.js";
 
 const RETRIES = 20;
 const MOST_REMEMBERED = 200;
-const PAGES_OWN = ["overview", "pulse", "events", "event", "cohorts", "completions", "find", "path"];
+const PAGES_OWN = "overview pulse events event cohorts completions find neighbours path".split(" ");
 /** Their answers change between commits. */
 const NEVER_REMEMBERED = ["events", "event", "muted"];
 /** They read the whole store, and a few seconds of new text hardly change them. */

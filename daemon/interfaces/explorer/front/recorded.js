@@ -85,6 +85,7 @@ export class RecordedSource {
     if (question === "find") return { rows: [this.#find(subject.word)], notes: [] };
     if (question === "completions") return { rows: this.#completions(subject.start), notes: [] };
     if (question === "similarity") return { rows: this.#cosines(subject.word, subject.other), notes: [] };
+    if (question === "neighbours") return this.ask("history", given);
     if (question === "event" || question === "muted") return { rows: [], notes: [] };
     if (question === "events") throw new Problem(HAS_NO_ALERTS, "driftvec serve");
     const values = Object.keys(subject)

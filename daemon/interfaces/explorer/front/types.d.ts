@@ -83,7 +83,8 @@ interface Trend {
   edges: { word: string; weight: number }[];
 }
 
-type Step = { slice: string; count: number; neighbors: string[]; drift: number | null } & (
+type Neighbours = { slice: string; count: number; neighbors: string[] };
+type Step = Neighbours & { drift: number | null } & (
   | { change_point: false }
   | {
       change_point: true;
@@ -184,6 +185,7 @@ interface Rows {
   find: Finding;
   history: Step;
   muted: Mute;
+  neighbours: Neighbours;
   path: PathPoint;
   senses: Sense;
   similarity: { slice: string; score: number };

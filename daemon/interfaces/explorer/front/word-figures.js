@@ -31,9 +31,8 @@ export class WordFigures {
     this.span = spanOver(periods);
     this.named = `“${apart(word)}”`;
     this.searched = searched;
-    // The dates and passages are asked for first, since hindsight takes long in a server's first answer.
     this.history = source.ask("history", { word, span: searched, k: 1, hindsight: false });
-    this.neighbours = (hasVector ? source.ask("history", { word, span: this.span, k: 8 }) : this.history)
+    this.neighbours = (hasVector ? source.ask("neighbours", { word, span: this.span }) : this.history)
       .then(({ rows }) => rows.filter((step) => step.count && step.neighbors.length))
       .catch(() => []);
     this.senses = source.overview.hasSenses
