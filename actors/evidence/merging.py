@@ -10,7 +10,9 @@ from ...kernels.runs import gather_runs
 from ..shared.messages import State, Texts
 from ..shared.runs import joined_bounds
 from ..text.words import Words
-from .stored import Kept, StoredConcordance, concordance_arrays
+from .stored import FACTS, Kept, StoredConcordance, concordance_arrays
+
+_WHOLE_FACTS = np.dtype((np.void, FACTS.itemsize))  # numpy copies these far faster than field by field
 
 
 def joined(parts: Sequence[Kept]) -> Kept:
@@ -28,7 +30,7 @@ def joined(parts: Sequence[Kept]) -> Kept:
         tokens=np.concatenate(tokens),
         capitals=np.concatenate([part.capitals for part in parts]),
         bounds=joined_bounds([part.bounds for part in parts]),
-        facts=np.concatenate([part.facts for part in parts]),
+        facts=np.concatenate([part.facts.view(_WHOLE_FACTS) for part in parts]).view(FACTS),
         texts=_joined_texts([part.texts for part in parts]),
         ids=_joined_texts([part.ids for part in parts]),
         fields=_joined_texts([part.fields for part in parts]),
@@ -47,10 +49,14 @@ def taken(kept: Kept, is_wanted: np.ndarray) -> Kept:
         return kept
     tokens, bounds = _runs(kept.tokens, kept.bounds, is_wanted)
     capitals, _ = _runs(kept.capitals, kept.bounds, is_wanted)
-    texts, ids, fields = (
-        Texts(*_runs(own.utf8, own.bounds, is_wanted)) for own in (kept.texts, kept.ids, kept.fields)
-    )
-    return Kept(kept.words, tokens, capitals, bounds, kept.facts[is_wanted], texts, ids, fields)
+    texts, ids, fields = (taken_texts(own, is_wanted) for own in (kept.texts, kept.ids, kept.fields))
+    facts = kept.facts.view(_WHOLE_FACTS)[is_wanted].view(FACTS)
+    return Kept(kept.words, tokens, capitals, bounds, facts, texts, ids, fields)
+
+
+def taken_texts(texts: Texts, which: np.ndarray) -> Texts:
+    """which: their numbers, or a bool for each."""
+    return Texts(*_runs(texts.utf8, texts.bounds, which))
 
 
 def _runs(values: np.ndarray, bounds: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -75,9 +81,7 @@ def in_order_of_time(kept: Kept) -> tuple[Kept, np.ndarray]:
     facts["document"] = np.cumsum(np.diff(facts["document"], prepend=facts["document"][:1]) != 0)
     tokens, bounds = _runs(kept.tokens, kept.bounds, order)
     capitals, _ = _runs(kept.capitals, kept.bounds, order)
-    texts, ids, fields = (
-        Texts(*_runs(own.utf8, own.bounds, order)) for own in (kept.texts, kept.ids, kept.fields)
-    )
+    texts, ids, fields = (taken_texts(own, order) for own in (kept.texts, kept.ids, kept.fields))
     return renumbered(Kept(kept.words, tokens, capitals, bounds, facts, texts, ids, fields)), order
 
 

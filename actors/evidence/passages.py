@@ -6,7 +6,7 @@ import numpy as np
 
 from ..shared.messages import Chunk, Passages, Texts
 from ..shared.origin import Origins
-from .merging import renumbered, taken
+from .merging import renumbered, taken, taken_texts
 from .stored import FACTS, NO_UNIT, Kept, packed_fields, unit_key
 
 
@@ -36,11 +36,8 @@ def kept_passages(chunk: Chunk, origins: Origins, documents_before: int = 0) -> 
         facts["is_of_file"] = lacks_unit & (facts["unit"] != NO_UNIT)
     facts["is_late"] = origins.is_late
 
-    documents = passages.documents.tolist()
-    ids = list(map(str.encode, origins.ids))
-    fields = list(map(packed_fields, origins.fields)) if any(origins.fields) else [b""] * len(ids)
-    if len(documents) > len(ids):  # Each document is at least one passage.
-        ids, fields = list(map(ids.__getitem__, documents)), list(map(fields.__getitem__, documents))
+    has_fields = any(origins.fields)
+    fields = Texts.of(list(map(packed_fields, origins.fields))) if has_fields else Texts.empty(len(facts))
     # What came through Ray's object store is copied, or it would hold on to its room there.
     return Kept(
         words=chunk.words.encode(),
@@ -49,8 +46,8 @@ def kept_passages(chunk: Chunk, origins: Origins, documents_before: int = 0) -> 
         bounds=passages.bounds.copy(),
         facts=facts.take(passages.documents),
         texts=Texts(passages.texts.utf8.copy(), passages.texts.bounds.copy()),
-        ids=Texts.of(ids),
-        fields=Texts.of(fields),
+        ids=taken_texts(origins.ids, passages.documents),
+        fields=taken_texts(fields, passages.documents),
     )
 
 
@@ -72,6 +69,4 @@ def _passages_of(chunk: Chunk) -> Passages:
     if chunk.passages:
         return chunk.passages
     count = len(chunk.bounds) - 1
-    return Passages(
-        Texts.of([b""] * count), chunk.bounds, np.arange(count), np.zeros(len(chunk.tokens), bool)
-    )
+    return Passages(Texts.empty(count), chunk.bounds, np.arange(count), np.zeros(len(chunk.tokens), bool))

@@ -76,6 +76,10 @@ class Texts:
         np.fromiter(map(len, documents), np.int64, len(documents)).cumsum(out=bounds[1:])
         return cls(np.frombuffer(b"".join(documents), np.uint8), bounds)
 
+    @classmethod
+    def empty(cls, count: int) -> "Texts":
+        return cls(np.zeros(0, np.uint8), np.zeros(count + 1, np.int64))
+
     def __iter__(self) -> Iterator[bytes]:
         utf8 = self.utf8.tobytes()
         return (utf8[start:end] for start, end in itertools.pairwise(self.bounds.tolist()))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .messages import Texts
+
 # The name of one of a record's fields, and a hash of its value.
 HashedField = tuple[str, int]
 NOT_NAMED: HashedField = ("", 0)
@@ -44,7 +46,7 @@ class Origins:
     """A round's origins, field by field. They travel to an actor several times faster than a list would."""
 
     times: np.ndarray  # int64 (texts,)
-    ids: Sequence[str]
+    ids: Texts
     units: Sequence[str]
     files: Sequence[str]
     fields: Sequence[tuple[tuple[str, str], ...]]
@@ -57,7 +59,7 @@ class Origins:
     def of(cls, origins: Sequence[Origin]) -> "Origins":
         return cls(
             times=np.array([origin.time for origin in origins], np.int64),
-            ids=[origin.id for origin in origins],
+            ids=Texts.of([origin.id.encode() for origin in origins]),
             units=[origin.unit for origin in origins],
             files=[origin.file for origin in origins],
             fields=[origin.fields for origin in origins],

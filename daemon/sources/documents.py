@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ...actors.shared.messages import Texts
 from ...actors.shared.origin import ON_TIME, Origin, Origins
 from .records.authors import AUTHOR_FIELDS, THREAD_FIELDS
 
@@ -118,7 +119,8 @@ class Documents:
     def for_actors(self) -> Origins:
         names = ("time", "is_continuation", "author", "thread", "late_slice")
         times, *others = (self.facts[name].copy() for name in names)
-        return Origins(times, self.ids, self.units, self.files, self.fields, *others)
+        ids = Texts.of(list(map(str.encode, self.ids)))
+        return Origins(times, ids, self.units, self.files, self.fields, *others)
 
     def author_and_thread_fields(self) -> tuple[set[str], set[str]]:
         """The names of the fields in which any of them names its author, and its thread."""

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import math
+import re
 from datetime import UTC, datetime
 from itertools import repeat
 from operator import attrgetter, itemgetter, sub
@@ -21,6 +22,7 @@ from .numeric_dates import THREE_MILLENNIA, THREE_YEARS
 log = logging.getLogger(__name__)
 
 _DAY = 86400
+_ALL_IN_UTC = re.compile(r"(?:....-..-..[T ]..:..:..(?:\.[0-9]++)?+(?:Z|\+00:00)?+(?:\n|$))++")
 
 
 class DateColumn:
@@ -58,7 +60,7 @@ class DateColumn:
             if kinds == {str} and max(map(len, values)) > LONGEST_DATE:
                 return None
             if kinds == {str} and not form.given and set(map(itemgetter(4), values)) == {"-"}:
-                return _within_range(_seconds_of(list(map(datetime.fromisoformat, values))))
+                return _within_range(_seconds_of_iso(values))
             are_digits = kinds == {str} and (joined := "".join(values)).isascii() and joined.isdigit()
             if (unit := form.given or form.unit) in TICKS_PER_SECOND and (
                 are_digits or kinds <= {int, float}
@@ -133,6 +135,14 @@ class DateColumn:
             "--century names another first year, such as 1900",
             *(source, first, first + 99, example, day),
         )
+
+
+def _seconds_of_iso(texts: list[str]) -> np.ndarray:
+    """Raises ValueError unless all are ISO 8601. numpy is quicker, but is lax and knows no zones."""
+    moments = list(map(datetime.fromisoformat, texts))
+    if _ALL_IN_UTC.fullmatch("\n".join(texts)):
+        return np.array(texts, "S19").astype("datetime64[s]").view(np.int64)
+    return _seconds_of(moments)
 
 
 def _seconds_of(moments: list[datetime]) -> np.ndarray:

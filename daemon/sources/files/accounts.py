@@ -1,8 +1,6 @@
 """Keeping count of a scan's records: the usable, the skipped, and the bad ones, which are set aside."""
 
 import contextlib
-from bisect import bisect_left
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -10,6 +8,7 @@ import numpy as np
 from ...errors import DriftvecError
 from ...slices import SliceLength
 from ..dates.date_survey import AmbiguousDateError
+from ..documents import groups
 from ..records.parsing import Parsed, RecordParser, is_in_future
 from ..rejects import RecordError, Reject
 from .checks import FileScan
@@ -35,21 +34,22 @@ class Accounts:
         slices: that of each document.
         """
         scan, errors = self._scan, parsed.errors
-        dated_rows, dated_slices = parsed.rows.tolist(), slices.tolist()
+        dated_rows, dated_slices = parsed.rows, slices
         if parsed.passed_over:
-            of_others = self._length.starts(np.array(list(parsed.passed_over.values()))).tolist()
-            by_row = dict(zip([*dated_rows, *parsed.passed_over], dated_slices + of_others, strict=True))
-            dated_rows = sorted(by_row)
-            dated_slices = [by_row[row] for row in dated_rows]
-        scan.losses.count_good(Counter(dated_slices), len(slices) - sum(map(bytes.isascii, parsed.texts)))
+            other_rows, other_times = np.array(list(parsed.passed_over.items())).T
+            dated_rows = np.append(dated_rows, other_rows)
+            dated_slices = np.append(slices, self._length.starts(other_times))[dated_rows.argsort()]
+            dated_rows.sort()
+        counts = {slice_: len(dated_rows[rows]) for slice_, rows in groups(dated_slices)}
+        scan.losses.count_good(counts, len(slices) - sum(map(bytes.isascii, parsed.texts)))
 
         # A bad record is judged by the records before it, so go from one to the next.
         passed, after_error = 0, 0  # how many of the dated rows, and of all rows, have been dealt with
         for count, row in enumerate([*sorted(errors), len(block.lines)]):
-            reached = bisect_left(dated_rows, row)
+            reached = int(dated_rows.searchsorted(row))
             scan.losses.pass_good(dated_slices[passed:reached])
             if row > after_error:
-                self._is_among_matches = reached > 0 and dated_rows[reached - 1] == row - 1
+                self._is_among_matches = reached > 0 and int(dated_rows[reached - 1]) == row - 1
             passed, after_error = reached, row + 1
             if row in errors:
                 self._reject(block, row, errors[row], good=scan.usable + scan.skipped + row - count)

@@ -8,18 +8,24 @@ from ...errors import DriftvecError
 from ..rejects import RecordError
 from .csv_rows import Lookahead, Rows
 from .header import MAX_LINES_ABOVE_HEADER, WantedColumns, is_blank, repeats_header
-from .lines import BLOCK, MAX_RECORD, Lines, OpenText, RawRecord
+from .lines import BLOCK, MAX_RECORD, Lines, OpenText, RawBlock, RawRecord
 
 SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}  # in the order in which they are tried
 
 
-def csv_records(open_text: OpenText, name: str, kind: str, wanted: WantedColumns) -> Iterator[RawRecord]:
+def csv_records(
+    open_text: OpenText, name: str, kind: str, wanted: WantedColumns
+) -> Iterator[RawRecord | RawBlock]:
     with contextlib.ExitStack() as stack:
         stack.callback(csv.field_size_limit, csv.field_size_limit(MAX_RECORD))
         lines = Lines(stack.enter_context(open_text()))
         header, separator = _find_header(lines, SEPARATORS[kind], name, wanted)
         lookahead = stack.enter_context(contextlib.closing(Lookahead(open_text)))
-        for taken, cells in Rows(lines, separator, len(header), lookahead, name):
+        for rows in Rows(lines, separator, header, lookahead, name):
+            if isinstance(rows, RawBlock):
+                yield rows
+                continue
+            taken, cells = rows
             if isinstance(cells, RecordError):
                 value = cells
             elif is_blank(cells) or repeats_header(cells, header):

@@ -3,15 +3,19 @@
 import contextlib
 import csv
 import io
+import operator
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from itertools import pairwise, repeat
+from typing import IO, Any, NamedTuple
 
 from ...errors import DriftvecError
 from ..dates.dates import is_date
+from ..records.table import Table
 from ..rejects import RecordError
-from .lines import BLOCK, Lines, OpenText, RawRecord, fits, oversized
+from .header import is_blank, repeats_header
+from .lines import BLOCK, Lines, OpenText, RawBlock, RawRecord, fits, oversized
 
 _LONG_CELL_LINES = 1000  # Past so many lines of a row, the end of its cell is found before more is held.
 _MOST_LONG_CELLS = 1000  # in one row
@@ -69,16 +73,18 @@ class Lookahead:
 
 
 class Rows:
-    """Each row's lines and cells.
+    """Each row's lines and cells. Rows with nothing odd about them come many at once, as a block of records.
 
     A stray quote costs its own line only: the lines that it swallowed are read again. A quote inside a cell
     is written twice, or else with a backslash before it, as Spark does. The way that fits the start of the
     file better is tried first. If a row fails that way and not the other, the two change places.
     """
 
-    def __init__(self, lines: Lines, separator: str, columns: int, lookahead: Lookahead, name: str) -> None:
+    def __init__(
+        self, lines: Lines, separator: str, header: list[str], lookahead: Lookahead, name: str
+    ) -> None:
         """lines: those below the header."""
-        self._lines, self._separator, self._columns = lines, separator, columns
+        self._lines, self._separator, self._header, self._columns = lines, separator, header, len(header)
         self._lookahead, self._name = lookahead, name
         self._again: deque[RawRecord] = deque()  # the lines to read again
         self._taken: list[RawRecord] = []  # the lines of the row that is being read
@@ -88,9 +94,11 @@ class Rows:
             self._count_bad_rows(_BACKSLASH_ESCAPE.sub(_unescaped, start)) < self._count_bad_rows(start)
         )
 
-    def __iter__(self) -> Iterator[tuple[list[RawRecord], list[str] | RecordError]]:
+    def __iter__(self) -> Iterator[RawBlock | tuple[list[RawRecord], list[str] | RecordError]]:
         reader, taken, is_second_try = self._reader(self._texts()), self._taken, False
         while True:
+            while not (self._again or self._has_backslashes) and (lines := self._lines.next_block()):
+                yield from self._plain_start(lines)
             try:
                 cells = next(reader, None)
                 if cells is None:
@@ -117,7 +125,31 @@ class Rows:
             taken.clear()
             self._long_cells, is_second_try = 0, False
 
-    def _reader(self, texts: Iterable[str]) -> Iterator[list[str]]:
+    def _plain_start(self, lines: RawBlock) -> Iterator[RawBlock]:
+        """The records of the rows up to the first odd one, if there are any. The rest is to be read again."""
+        reader, header = self._reader(map(operator.add, lines.texts, repeat("\n"))), self._header
+        rows, bounds = [], [0]  # of each row's lines
+        with contextlib.suppress(csv.Error):
+            for cells in reader:
+                if len(cells) != len(header) or is_blank(cells) or repeats_header(cells, header):
+                    break
+                if self._separator == "\t" and reader.line_num > bounds[-1] + 1:
+                    break  # These may be whole rows between two stray quotes.
+                rows.append(cells)
+                bounds.append(reader.line_num)
+        for line in map(lines.record, range(bounds[-1], len(lines.texts))):
+            self._again.append(line._replace(text=line.text + "\n"))
+        if not rows:
+            return
+        if bounds[-1] == len(rows):
+            numbers, ends, texts = (column[: len(rows)] for column in (lines.lines, lines.ends, lines.texts))
+        else:
+            numbers = [lines.lines[first] for first in bounds[:-1]]
+            ends = [lines.ends[after - 1] for after in bounds[1:]]
+            texts = ["\n".join(lines.texts[first:after]) for first, after in pairwise(bounds)]
+        yield RawBlock(numbers, ends, texts, Table.of_rows(header, rows), [""] * len(rows))
+
+    def _reader(self, texts: Iterable[str]) -> Any:
         skips_space = self._separator != "\t"
         return csv.reader(texts, delimiter=self._separator, strict=True, skipinitialspace=skips_space)
 
@@ -132,13 +164,13 @@ class Rows:
                 count += 1
 
     def _texts(self) -> Iterator[str]:
-        lines, taken, separators = iter(self._lines), self._taken, 0
+        taken, separators = self._taken, 0
         while True:
             if self._again:
                 line = self._again.popleft()
             elif taken and (len(taken) >= _LONG_CELL_LINES or taken[-1].end - taken[0].end > BLOCK):
                 line = self._rest_of_long_cell()
-            elif (line := next(lines, None)) is None:
+            elif (line := self._lines.next_line()) is None:
                 return
             if not taken:
                 separators = 0

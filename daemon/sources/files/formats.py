@@ -165,7 +165,7 @@ def _open_text(file: RecordFile, options: Options) -> Iterator[IO[str]]:
 
 def _records(
     file: RecordFile, options: Options, given: dict[str, Any], names: tuple[str, ...]
-) -> Iterator[RawRecord]:
+) -> Iterator[RawRecord | RawBlock]:
     open_text = functools.partial(_open_text, file, options)
     wanted = WantedColumns(options, given, is_dated=file.time is not None)
     if file.kind in ("csv", "tsv"):
@@ -175,10 +175,9 @@ def _records(
 
         yield from workbook_records(file.path, file.name, wanted)
     elif file.kind == "parquet":
-        from .parquet import parquet_rows
+        from .parquet import parquet_blocks
 
-        rows = parquet_rows(file.path, names, given)
-        yield from (RawRecord(number, number, "", row) for number, row in enumerate(rows, 1))
+        yield from parquet_blocks(file.path, names, given)
     elif file.kind in ("tei", "docx", "pdf"):
         try:
             yield from _records_of_document(file, options)

@@ -13,6 +13,7 @@ from ...config.options import Options
 from ...errors import DriftvecError
 from ..fields import items_of
 from ..records.columns import types_of
+from ..records.json_tables import JsonTables
 from ..records.lists import RecordLists
 from ..records.parsing import LENIENT_JSON, LONE_HALF, count_values, parse_json
 from ..rejects import RecordError
@@ -30,11 +31,11 @@ _EARLY_LIST_OF_OBJECTS = re.compile(r'":\s*\[\s*\{')
 
 
 def json_blocks(open_text: OpenText, name: str, options: Options) -> Iterator[RawBlock]:
-    lists = RecordLists(options)
+    lists, tables = RecordLists(options), JsonTables(options)
     with open_text() as stream:
         start = stream.readline(BLOCK)
         if start.endswith("}\n") and _is_object(start):  # the usual case, which is spared a second opening
-            yield from _line_blocks(Lines(stream, start), lists)
+            yield from _line_blocks(Lines(stream, start), lists, tables)
             return
         while start.isspace():
             start = stream.readline(BLOCK)
@@ -43,7 +44,7 @@ def json_blocks(open_text: OpenText, name: str, options: Options) -> Iterator[Ra
         yield from in_blocks(_document_records(_read_document(open_text, name), lists))
     else:
         with open_text() as stream:
-            yield from _line_blocks(Lines(stream), lists)
+            yield from _line_blocks(Lines(stream), lists, tables)
 
 
 def _is_document(start: str, stream: IO[str], name: str) -> bool:
@@ -71,7 +72,7 @@ def _is_object(line: str) -> bool:
         return False
 
 
-def _line_blocks(lines: Lines, lists: RecordLists) -> Iterator[RawBlock]:
+def _line_blocks(lines: Lines, lists: RecordLists, tables: JsonTables) -> Iterator[RawBlock]:
     """The records of a line's list are numbered on from that line, and push later lines' numbers up."""
     number = 0
 
@@ -88,9 +89,16 @@ def _line_blocks(lines: Lines, lists: RecordLists) -> Iterator[RawBlock]:
                 is_whole_line = record is value or isinstance(record, RecordError)
                 yield RawRecord(number, end, text if is_whole_line else "", record, lists.path)
 
-    for block in map(_parsed, lines.blocks()):
+    for block in lines.blocks():
+        # A line that comes alone may be very long, and is first checked against the limits.
+        if len(block.texts) > 1 and (table := tables.decode(list(map(str.strip, block.texts)))):
+            yield block._replace(texts=table.sources, values=table)
+            continue
+        block = _parsed(block)
         if lists.keys is None and isinstance(block.values[0], dict):
             lists.records(block.values[0])  # which may settle that the values are records themselves
+        if lists.keys == ():
+            tables.note_names(block.values)
         if lists.keys == () and types_of(block.values) == {dict}:
             yield block
         else:

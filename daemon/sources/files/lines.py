@@ -19,6 +19,7 @@ MAX_VALUES = 16_000_000  # in a record or a JSON document. Once parsed, so many 
 MAX_LINES = 1_000_000  # in a message of mail or of a chat, or in a file of subtitles or HTML
 BLOCK = 1 << 20  # characters that are read at once
 CHARACTERS_PER_RECORD = 200  # that take as long to read as a record does besides its text
+_LINES_AT_ONCE = 1 << 17  # characters. Their records then stay in the processor's cache
 _MOST_LINES = 10_000  # that are joined into one record
 _EXCERPT = 100  # characters of an oversized line
 
@@ -57,14 +58,18 @@ class RawBlock(NamedTuple):
         return map(RawRecord, *self)
 
 
-def in_blocks(records: Iterable[RawRecord]) -> Iterator[RawBlock]:
+def in_blocks(records: Iterable[RawRecord | RawBlock]) -> Iterator[RawBlock]:
+    """Gather the single records. Any blocks among them stay as they are."""
     held, characters = [], 0
     for raw in records:
-        held.append(raw)
-        characters += (len(raw.text) or length_of(raw)) + CHARACTERS_PER_RECORD
-        if characters > BLOCK:
+        if isinstance(raw, RawRecord):
+            held.append(raw)
+            characters += (len(raw.text) or length_of(raw)) + CHARACTERS_PER_RECORD
+        if held and (characters > BLOCK or isinstance(raw, RawBlock)):
             yield RawBlock(*zip(*held, strict=True))
             held, characters = [], 0
+        if isinstance(raw, RawBlock):
+            yield raw
     if held:
         yield RawBlock(*zip(*held, strict=True))
 
@@ -110,52 +115,59 @@ def fits(length: int) -> bool:
 
 
 class Lines:
-    """Each line as a record of bare text, with its line break."""
+    """Each line as a record of bare text, with its line break. Its ways of reading can be mixed."""
 
     def __init__(self, stream: IO[str], first_line: str = "") -> None:
         """first_line: the file's, if it has been read from the stream already."""
-        self._stream, self._first_line = stream, first_line
-        self._number = self.offset = 0  # of lines and characters read
-        self._lines = self._read(first_line)
+        self._stream = stream
+        self._ahead = first_line  # what has been read of the next line
+        self._number = self.offset = 0  # of lines and characters given out
 
     def __iter__(self) -> Iterator[RawRecord]:
-        return self._lines
+        return iter(self.next_line, None)
+
+    def next_line(self) -> RawRecord | None:
+        text, self._ahead = self._ahead or self._stream.readline(BLOCK), ""
+        if not text:
+            return None
+        self._number += 1
+        if text[-1] != "\n":
+            return self._rest_of_line(text)
+        self.offset += len(text)
+        return RawRecord(self._number, self.offset - 1, text, text)
+
+    def next_block(self) -> RawBlock | None:
+        """Many lines, without their line breaks. None if the next has no line break, or is very long."""
+        text = self._ahead
+        if len(text) < _LINES_AT_ONCE or text[-1] == "\n":
+            text += self._stream.read(_LINES_AT_ONCE) + self._stream.readline(BLOCK // 2)
+        *texts, self._ahead = text.split("\n")
+        if not texts:
+            return None
+        ends = self.offset - 1 + (np.fromiter(map(len, texts), np.int64, len(texts)) + 1).cumsum()
+        numbers = range(self._number + 1, self._number + 1 + len(texts))
+        self._number, self.offset = numbers[-1], int(ends[-1]) + 1
+        return RawBlock(numbers, ends.tolist(), texts, texts, [""] * len(texts))
 
     def blocks(self) -> Iterator[RawBlock]:
-        """In place of iterating. These lines lack their line breaks."""
-        text = self._first_line
-        while text := text + self._stream.read(BLOCK // 2):
-            *texts, rest = (text if text[-1] == "\n" else text + self._stream.readline(BLOCK // 2)).split(
-                "\n"
-            )
-            if texts:
-                ends = self.offset - 1 + (np.fromiter(map(len, texts), np.int64, len(texts)) + 1).cumsum()
-                numbers = range(self._number + 1, self._number + 1 + len(texts))
-                self._number, self.offset = numbers[-1], int(ends[-1]) + 1
-                yield RawBlock(numbers, ends.tolist(), texts, texts, [""] * len(texts))
-            if rest:
-                self._number += 1
-                yield from in_blocks([self._rest_of_line(rest)])
-            text = ""
+        """All the rest. A line that is in no block of `next_block` gets one to itself."""
+        while True:
+            yield from iter(self.next_block, None)
+            if not (line := self.next_line()):
+                return
+            yield from in_blocks([line])
 
     def take(self, count: int) -> RawRecord:
         """So many characters and the rest of the line that they end in, as one record."""
-        text = self._stream.read(count) + self._stream.readline(MAX_RECORD)
-        first_line = self._number + 1
+        text = (
+            self._ahead
+            + self._stream.read(max(count - len(self._ahead), 0))
+            + self._stream.readline(MAX_RECORD)
+        )
+        first_line, self._ahead = self._number + 1, ""
         self._number += text.count("\n")
         self.offset += len(text)
         return RawRecord(first_line, self.offset - 1 if text.endswith("\n") else self.offset, text, text)
-
-    def _read(self, first_line: str) -> Iterator[RawRecord]:
-        text = first_line or self._stream.readline(BLOCK)
-        while text:
-            self._number += 1
-            if text[-1] == "\n":
-                self.offset += len(text)
-                yield RawRecord(self._number, self.offset - 1, text, text)
-            else:
-                yield self._rest_of_line(text)
-            text = self._stream.readline(BLOCK)
 
     def _rest_of_line(self, start: str) -> RawRecord:
         """A long line is gathered on disk, so that none of it is in memory if it turns out to be too long."""

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import median_high
+
+import numpy as np
 
 from ...slices import SliceLength
 from ..records.selection import Selection
@@ -90,11 +92,11 @@ class Losses:
             self._undecodable.good += count
         self._beyond_ascii += beyond_ascii
 
-    def pass_good(self, slices: Sequence[int]) -> None:
+    def pass_good(self, slices: np.ndarray) -> None:
         """Move on over the next good records of the file. slices: that of each."""
-        if slices:
-            self._enter(self._by_slice[slices[0]])
-            self._enter(self._by_slice[slices[-1]])
+        if len(slices):
+            self._enter(self._by_slice[int(slices[0])])
+            self._enter(self._by_slice[int(slices[-1])])
 
     def note_bad(self, slice_: int | None, reject: Reject) -> None:
         """slice_: None if its date cannot be read."""

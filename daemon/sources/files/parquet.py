@@ -1,6 +1,6 @@
 """The rows of a Parquet file, and of other data in Arrow's form."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,10 @@ from pyarrow.parquet import ParquetFile
 from ...errors import DriftvecError
 from ..fields import folded
 from ..records.authors import AUTHOR_FIELDS, THREAD_FIELDS
+from ..records.table import Table
 from ..rejects import RecordError
 from . import lines
+from .lines import RawBlock
 
 _BATCH_BYTES, _MOST_BATCH_ROWS = 16 << 20, 256
 _BYTES_PER_VALUE = 8
@@ -19,13 +21,21 @@ _MAX_EXPANSION = 20  # of a column that is larger than a record may be. Prose is
 _UNREADABLE = (pa.ArrowException, ValueError, OverflowError, KeyError)
 
 
-def parquet_rows(
-    path: Path, names: Collection[str], in_path: Collection[str]
-) -> Iterator[dict[str, Any] | RecordError]:
-    """Holds a few rows at a time, and of those only the fields with these names.
+def parquet_blocks(path: Path, names: Collection[str], in_path: Collection[str]) -> Iterator[RawBlock]:
+    """Holds a few rows at a time, and of those only the fields with these names. They are numbered from 1.
 
     in_path: the fields that the file's folders supply, and that it may therefore lack.
     """
+    first = 1
+    for records in _records(path, names, in_path):
+        numbers, blanks = range(first, first + len(records)), [""] * len(records)
+        yield RawBlock(numbers, numbers, blanks, records, blanks)
+        first += len(records)
+
+
+def _records(
+    path: Path, names: Collection[str], in_path: Collection[str]
+) -> Iterator[Table | list[RecordError]]:
     try:
         with ParquetFile(
             path,
@@ -39,35 +49,56 @@ def parquet_rows(
             columns = sorted(set(filter(None, [*found.values(), *if_present])))
             has_all = all(column or folded(name) in in_path for name, column in found.items())
             # A message about a missing field lists those that there are.
-            unread = {} if has_all else dict.fromkeys(file.schema_arrow.names, "")
+            unread = [] if has_all else file.schema_arrow.names
             for number in range(file.num_row_groups):
                 size = _rows_at_once(file.metadata.row_group(number), columns, path)
-                for batch in file.iter_batches(size, [number], columns, use_threads=False):
-                    yield from _checked_rows(batch, unread)
+                for rows in _gathered(file.iter_batches(size, [number], columns, use_threads=False)):
+                    yield from _checked_rows(rows, unread)
     except (OSError, *_UNREADABLE) as error:
         raise DriftvecError(f"{path} cannot be read as Parquet: {error}") from None
 
 
 def batch_rows(batch: Any) -> list[dict[str, Any]]:
     """A value that Python cannot hold is None. Text that is not UTF-8 is left as bytes."""
-    if not batch.num_columns:
-        return [{} for _ in range(batch.num_rows)]
-    names, columns = batch.schema.names, [_values(column) for column in batch.columns]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    return list(_table_of(batch))
 
 
-def _checked_rows(batch: Any, unread: dict[str, str]) -> Iterator[dict[str, Any] | RecordError]:
+def _table_of(batch: Any, unread: Collection[str] = ()) -> Table:
+    """unread: the names of columns that are to be there, though empty, if the batch lacks them."""
+    columns = dict(zip(batch.schema.names, map(_values, batch.columns), strict=True))
+    return Table.of_columns(dict.fromkeys(unread, [""] * batch.num_rows) | columns, batch.num_rows)
+
+
+def _gathered(batches: Iterable[Any]) -> Iterator[Any]:
+    """Join small batches. They are read small, since the size of the next rows is not known."""
+    held, size = [], 0
+    for batch in batches:
+        own_size = batch.get_total_buffer_size() + lines.CHARACTERS_PER_RECORD * batch.num_rows
+        if held and size + own_size > lines.BLOCK:
+            yield _joined(held)
+            held, size = [], 0
+        held.append(batch)
+        size += own_size
+    if held:
+        yield _joined(held)
+
+
+def _joined(batches: list[Any]) -> Any:
+    return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
+
+
+def _checked_rows(batch: Any, unread: Collection[str]) -> Iterator[Table | list[RecordError]]:
     """Only as much becomes Python's objects at once as one record may hold."""
     has_too_many_values = sum(map(_count_values, batch.columns)) > lines.MAX_VALUES
     if lines.fits(batch.nbytes) and not has_too_many_values:
-        yield from (unread | row for row in batch_rows(batch)) if unread else batch_rows(batch)
+        yield _table_of(batch, unread)
     elif batch.num_rows > 1:
         for start in range(batch.num_rows):
             yield from _checked_rows(batch.slice(start, 1), unread)
     elif has_too_many_values:
-        yield RecordError("oversized", f"it has over {lines.MAX_VALUES:,} values")
+        yield [RecordError("oversized", f"it has over {lines.MAX_VALUES:,} values")]
     else:
-        yield lines.oversized()
+        yield [lines.oversized()]
 
 
 def _count_values(column: Any) -> int:

@@ -16,6 +16,7 @@ from ...slices import SliceLength
 from ..dates.date_survey import AmbiguousDateError
 from ..fields import field, lack_of_field
 from ..records.columns import Errors
+from ..records.json_tables import JsonTables
 from ..records.lists import RecordLists
 from ..records.message import MAX_MESSAGE_BYTES, Message
 from ..records.parsing import MOST_VALUES, Parsed, Record, RecordParser, parse_json
@@ -45,7 +46,7 @@ class MessageDecoder:
     def __init__(self, options: Options, length: SliceLength, label: str) -> None:
         self._options, self._length, self._label = options, length, label
         self.parser = RecordParser(options, length)
-        self._lists = RecordLists(options)
+        self._lists, self._tables = RecordLists(options), JsonTables(options)
         self._survey = self.parser.dates.new_survey()
         self._dates_surveyed = 0
         self._ambiguity: RecordError | None = None  # of the unit of all the dates
@@ -103,7 +104,7 @@ class MessageDecoder:
             return [value] if self._lists.keys == () else [*self._lists.records(value)]
         return [value] if value else []
 
-    def parse(self, messages: Sequence[Message]) -> tuple[list[Record | RecordError], np.ndarray, Parsed]:
+    def parse(self, messages: Sequence[Message]) -> tuple[Sequence[Record | RecordError], np.ndarray, Parsed]:
         """Their records; int64, the index of each one's message; and what became of them.
 
         An ambiguous date does not stop the run, so each of the errors is a `RecordError`.
@@ -136,15 +137,22 @@ class MessageDecoder:
         self._has_seen_date |= first_dated < len(records)
         return records, owners, parsed
 
-    def _records_of_all(self, messages: Sequence[Message]) -> tuple[list[Record | RecordError], np.ndarray]:
+    def _records_of_all(
+        self, messages: Sequence[Message]
+    ) -> tuple[Sequence[Record | RecordError], np.ndarray]:
         """As `records`, which is spared the usual message: a short object of JSON that is one record."""
-        options, decode, records, counts = self._options, _JSON.decode, [], np.ones(len(messages), np.int64)
+        options, contents = self._options, list(map(attrgetter("content"), messages))
         is_json = (
             options.format not in ("text", "msgpack") and not options.encoding and self._lists.keys == ()
         )
         longest = MOST_VALUES // 2 if is_json else -1
-        for index, message in enumerate(messages):
-            content = message.content
+        are_short = max(map(len, contents), default=0) <= longest
+        are_whole = not any(map(attrgetter("is_oversized"), messages))
+        if are_short and are_whole and (table := self._tables.decode(contents)):
+            return table, np.arange(len(messages))
+
+        decode, records, counts = _JSON.decode, [], np.ones(len(messages), np.int64)
+        for index, (message, content) in enumerate(zip(messages, contents, strict=True)):
             if len(content) <= longest and content[:1] == b"{" and not message.is_oversized:
                 try:
                     records.append(decode(content))
@@ -153,6 +161,8 @@ class MessageDecoder:
                     pass  # `records` may mend it, or say what is wrong with it.
             records += (own := self.records(message))
             counts[index] = len(own)
+        if is_json:
+            self._tables.note_names(records)
         return records, np.repeat(np.arange(len(messages)), counts)
 
     def _check_undated(self, record: Mapping[str, Any], message: Message, has_seen_date: bool) -> None:

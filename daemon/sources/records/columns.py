@@ -1,5 +1,6 @@
 """Some records at once, read field by field."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
@@ -11,6 +12,7 @@ import numpy as np
 from ..dates.date_survey import AmbiguousDateError
 from ..fields import field, folded
 from ..rejects import RecordError
+from .table import Table
 
 Item = TypeVar("Item")
 Errors = dict[int, RecordError | AmbiguousDateError]  # by the index of a record
@@ -20,26 +22,30 @@ class Columns:
     def __init__(self, records: Sequence[Any]) -> None:
         """records: fields by name. Anything else, such as bare text, has no fields."""
         self.records = records
-        self.kinds = types_of(records)
+        self.kinds = {dict} if isinstance(records, Table) and records else types_of(records)
 
     def __len__(self) -> int:
         return len(self.records)
 
     def take(self, rows: np.ndarray) -> "Columns":
         """rows: distinct indexes, in order."""
-        return self if len(rows) == len(self) else Columns([self.records[row] for row in rows.tolist()])
+        if len(rows) == len(self):
+            return self
+        if isinstance(self.records, Table):
+            return Columns(self.records.take(rows.tolist()))
+        return Columns([self.records[row] for row in rows.tolist()])
 
     @functools.cached_property
-    def _dicts(self) -> Sequence[dict[Any, Any]]:
+    def dicts(self) -> list[dict[Any, Any]]:
+        """Each record's fields."""
         if self.kinds == {dict}:
-            return self.records
+            return list(self.records)
         return [record if isinstance(record, dict) else {} for record in self.records]
 
     @functools.cached_property
     def names(self) -> frozenset[Any]:
-        """Those of the fields that any record has."""
-        first = self._dicts[0] if self._dicts else {}
-        return frozenset().union(first, *self._dicts)
+        """No record has any other field."""
+        return self.records.names if isinstance(self.records, Table) else frozenset().union(*self.dicts)
 
     def __getitem__(self, name: str) -> list[Any]:
         """What `field` gives for each record.
@@ -47,17 +53,31 @@ class Columns:
         >>> Columns([{"a": {"b": 1}}, {"A": {"B": 2}}, "bare text"])["a.b"]
         [1, 2, None]
         """
-        try:
-            return list(map(itemgetter(name), self._dicts))
-        except KeyError:
-            keys = [key for key in self.names if isinstance(key, str) and folded(key) == folded(name)]
+        ready = self.records.columns if isinstance(self.records, Table) else {}
+        if not ready:
+            with contextlib.suppress(KeyError):
+                return list(map(itemgetter(name), self.dicts))
+        keys = _keys_for(name, self.names)
+        if len(keys) == 1 and keys[0] in ready and (_is_plain(name) or None not in ready[keys[0]]):
+            return ready[keys[0]]
         outer, dot, inner = name.partition(".")
         if "|" not in name and "[" not in name:
             if len(keys) <= 1 and not dot:
-                return list(map(dict.get, self._dicts, repeat(keys[0]))) if keys else [None] * len(self)
+                return list(map(dict.get, self.dicts, repeat(keys[0]))) if keys else [None] * len(self)
             if not keys and list not in (containers := Columns(self[outer])).kinds:
                 return containers[inner]
-        return [field(record, name) for record in self._dicts]
+        return [field(record, name) for record in self.dicts]
+
+
+@functools.lru_cache(256)
+def _keys_for(name: str, keys: frozenset[Any]) -> list[str]:
+    """Those of the keys that spell this name, in any letter case."""
+    return [key for key in keys if isinstance(key, str) and folded(key) == folded(name)]
+
+
+def _is_plain(name: str) -> bool:
+    """Whether a name can only be that of a record's own field, and is no path and no list of names."""
+    return not any(mark in name for mark in ".|[")
 
 
 def types_of(values: Iterable[Any]) -> set[type]:

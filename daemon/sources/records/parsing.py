@@ -1,5 +1,6 @@
 """From records' fields to dated documents."""
 
+import functools
 import json
 import re
 import time
@@ -113,7 +114,7 @@ class RecordParser:
         arrivals: int64, the date that each gets if it has no such field.
         """
         columns, errors = Columns(records), {}
-        rows = self._selection.matching_rows(records)
+        rows = self._selection.matching_rows(columns)
         if not columns.kinds <= {dict, str}:
             errors = {row: record for row, record in enumerate(records) if isinstance(record, RecordError)}
             rows = rows[~np.isin(rows, list(errors))]
@@ -154,9 +155,14 @@ class RecordParser:
             return dict.fromkeys(dated.tolist(), when)
         times, errors = self.dates.plain_times(values), {}
         if times is None:
-            times, errors = each(self.time, 0, records.records)
+            times, errors = each(functools.partial(self._time_in_row, records), 0, values, range(len(values)))
         parsed.times[dated] = times
         return {int(dated[index]): error for index, error in errors.items()}
+
+    def _time_in_row(self, records: Columns, value: Any, row: int) -> int:
+        """As `time`. The record is only fetched for a message."""
+        is_odd = value is None or isinstance(value, list | dict)
+        return self.time(records.records[row]) if is_odd else self.dates.time(value)
 
     def _in_hijri_years(self, times: np.ndarray, written: list[str]) -> Errors:
         if self._options.time_format or times.min(initial=0) >= HIJRI_YEARS.stop:

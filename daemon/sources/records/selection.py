@@ -13,7 +13,8 @@ from ...errors import DriftvecError
 from ...slices import EARLIEST, LATEST
 from ..dates.date_form import DateForm
 from ..dates.dates import named_period, readings
-from ..fields import alternatives, field, folded, items_of, spelled
+from ..fields import alternatives, folded, items_of, spelled
+from .columns import Columns, types_of
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,16 @@ class Selection:
         return cls(where, since, until, options.sample, unless)
 
     def matches(self, record: Any) -> bool:
-        """Whether it passes --where, in any letter case. A list matches if any of its items does."""
-        if self.unless and any(value in _spellings(field(record, name)) for name, value in self.unless):
-            return False
-        if not self.where:
-            return True
-        found = {name for name, value in self.where if value in _spellings(field(record, name))}
-        return all(name in found for name, _ in self.where)
+        return len(self.matching_rows(Columns([record]))) > 0 if self.where or self.unless else True
 
-    def matching_rows(self, records: Sequence[Any]) -> np.ndarray:
-        """int64: the indexes of those that pass --where."""
-        if not (self.where or self.unless):
-            return np.arange(len(records))
-        return np.flatnonzero(np.fromiter(map(self.matches, records), bool, len(records)))
+    def matching_rows(self, records: Columns) -> np.ndarray:
+        """int64: those that pass --where, in any letter case. A list passes if one of its items does."""
+        is_match = np.ones(len(records), bool)
+        for conditions, must_have in ((self.where, True), (self.unless, False)):
+            for name in {name for name, _ in conditions}:
+                wanted = {value for own, value in conditions if own == name}
+                is_match &= _have_any(records[name], wanted) == must_have
+        return np.flatnonzero(is_match)
 
     def keeps_each(self, times: np.ndarray, texts: Sequence[bytes]) -> np.ndarray:
         if self.sample == 1:
@@ -83,8 +81,16 @@ def _condition(text: str) -> tuple[str, str, bool]:
     return folded(name), folded(value), name == left
 
 
-def _spellings(value: Any) -> list[str]:
-    return [folded(spelled(item)) for item in items_of(value)]
+def _have_any(values: list[Any], wanted: set[str]) -> np.ndarray:
+    """bool (values,): it is spelled as one of the wanted, or is a list with an item that is."""
+
+    def has_any(value: Any) -> bool:
+        return any(folded(spelled(item)) in wanted for item in items_of(value))
+
+    if types_of(values) <= {str, type(None)}:
+        matching = set(filter(has_any, set(values)))
+        return np.fromiter(map(matching.__contains__, values), bool, len(values))
+    return np.fromiter(map(has_any, values), bool, len(values))
 
 
 def _time(text: str, flag: str, options: Options) -> int:

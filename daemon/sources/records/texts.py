@@ -1,5 +1,6 @@
 """A record's text: joined from its fields and their parts, made valid UTF-8, and checked for spaces."""
 
+import functools
 import logging
 import re
 from collections.abc import Mapping
@@ -30,6 +31,7 @@ _BROKEN_EMOJI = re.compile(
 
 
 _CHARACTERS_CHECKED = 300  # of each text, for spaces
+_MAY_BE_UNSPACED = re.compile("[\u0e00-\U0010ffff]{10}")  # a quick test. Thai is the first such script
 _UNSPACED_ADVICE = (
     "written without spaces between words, as Chinese, Japanese and Thai are, so whole clauses would count "
     "as words. Put spaces between the words first, or use --tokenizer characters"
@@ -46,14 +48,21 @@ class TextReader:
     def of_all(self, records: Columns) -> tuple[list[str], list[bytes], Errors]:
         """Each record's text as it is written, and in UTF-8 as it is to be learned."""
         written, errors = list(records.records) if records.kinds == {str} else records[self._names[0]], {}
-        if types_of(written) != {str} or (len(self._names) > 1 and records.kinds != {str}):
+        if len(self._names) > 1 and records.kinds != {str}:
             written, errors = each(self._of_any, "?", records.records)
+        elif types_of(written) != {str}:
+            of_row = functools.partial(self._of_row, records)
+            written, errors = each(of_row, "?", written, range(len(written)))
         texts, others = self._all_encoded(written)
         errors = others | errors
         if self._quote_field:
             texts, others = each(self._with_quoted, b"?", texts, records.records)
             errors = others | errors
         return written, texts, errors
+
+    def _of_row(self, records: Columns, value: Any, row: int) -> str:
+        """value: that of the one field of text. Usually the record need not be fetched."""
+        return value if isinstance(value, str) else self._of_any(records.records[row])
 
     def _of_any(self, record: Mapping[str, Any] | str) -> str:
         return record if isinstance(record, str) else self.text(record)
@@ -175,10 +184,8 @@ class Spacing:
 
     def note(self, texts: list[str]) -> None:
         self.texts += len(texts)
-        beyond_ascii = filterfalse(str.isascii, texts)
-        self.unspaced += sum(
-            UNSPACED.search(text, 0, _CHARACTERS_CHECKED) is not None for text in beyond_ascii
-        )
+        starts = [text[:_CHARACTERS_CHECKED] for text in filterfalse(str.isascii, texts)]
+        self.unspaced += len(list(filter(UNSPACED.search, filter(_MAY_BE_UNSPACED.search, starts))))
 
     def check(self, tokenizer: str, may_refuse: bool = False) -> None:
         """Warn, once, of text that the tokenizer cannot split, or refuse it if it is most of the text."""

@@ -168,6 +168,7 @@ def test_long_cells_come_back_and_keep_the_numbers_of_later_lines(wanted):
 
 def test_a_cell_past_the_limit_is_refused_but_a_stray_quote_before_many_rows_is_not(tmp_path, monkeypatch):
     monkeypatch.setattr(lines, "MAX_RECORD", 20_000)
+    monkeypatch.setattr(lines, "_LINES_AT_ONCE", 20)
     with pytest.raises(DriftvecError, match=r"from line 2: .* longer than 20,000 characters"):
         texts(tmp_path, "a.csv", 'time,text\n2000,"' + "so, so\n" * 5000 + '"\n')
     assert len(texts(tmp_path, "b.csv", 'time,text\n2000,"open\n' + "2000,row\n" * 5000)) == 5000

@@ -1,9 +1,12 @@
 """Reading many records at once gives what reading each by itself does."""
 
+import io
 import json
 from datetime import UTC, datetime, timedelta, timezone
+from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,8 +14,12 @@ from driftvec.daemon.config.options import Options
 from driftvec.daemon.slices import EARLIEST, LATEST, SliceLength
 from driftvec.daemon.sources.dates.date_column import DateColumn
 from driftvec.daemon.sources.fields import field
+from driftvec.daemon.sources.files import lines
+from driftvec.daemon.sources.files.csv_files import csv_records
+from driftvec.daemon.sources.files.header import WantedColumns
 from driftvec.daemon.sources.live.decoding import MessageDecoder
 from driftvec.daemon.sources.records.columns import Columns, each
+from driftvec.daemon.sources.records.json_tables import JsonTables
 from driftvec.daemon.sources.records.message import Message
 from driftvec.daemon.sources.records.texts import TextReader
 
@@ -31,12 +38,64 @@ def test_fields(records):
         assert Columns(records)[name] == [field(record, name) for record in records]
 
 
+@given(st.lists(st.dictionaries(KEYS, VALUES, max_size=3), min_size=1, max_size=3), st.booleans())
+def test_fields_of_json_that_was_read_as_a_table(records, as_bytes):
+    names = ("a", "B", "a.b", "a.0", "b|a", "a.b.a", "c")
+    texts = [json.dumps(record).encode() if as_bytes else json.dumps(record) for record in records]
+    for wanted in names:
+        tables = JsonTables(Options(text_field=wanted))
+        tables.note_names([*records, {"other": 1}])
+        table = tables.decode(texts)
+        assert list(table) == records and list(table.take([0, 0])) == records[:1] * 2
+        for name in names:
+            assert Columns(table)[name] == [field(record, name) for record in records]
+
+
+@pytest.mark.parametrize(
+    "odd", ['{"new": 1}', "[]", "", '{"text": NaN}', '{"text": 1} {}', '{"text": "\\ud83d"}']
+)
+def test_json_that_is_in_any_way_odd_is_left_to_the_careful_reader(odd):
+    tables = JsonTables(Options())
+    tables.note_names([{"text": "a"}])
+    assert tables.decode(['{"text": "b"}', "{}"]).columns == {"text": ["b", None]}
+    assert tables.decode(['{"text": "b"}', odd]) is None
+
+
+def test_a_field_that_nobody_asked_for_cannot_make_a_record_of_a_table_fail():
+    tables = JsonTables(Options())
+    tables.note_names([{"text": "a", "size": 1}])
+    assert list(tables.decode([f'{{"text": "b", "size": {"9" * 5000}}}'])) == [{"text": "b"}]
+    tables.note_names([{'a "quoted" name': 1}])
+    assert tables.decode(['{"text": "b"}']) is None
+
+
+CELLS = st.sampled_from(["a", "", '"b\nc"', '"d""e"', '"', 'f"', '"g\\"h"', "time", "text", "2001", " "])
+
+
+@given(
+    st.lists(st.lists(CELLS, min_size=1, max_size=3), max_size=8), st.sampled_from(",\t"), st.integers(1, 40)
+)
+def test_rows_of_csv(rows, separator, characters_at_once):
+    content = "\n".join(map(separator.join, [["time", "text"], *rows]))
+
+    def read():
+        wanted = WantedColumns(Options(), ())
+        found = csv_records(lambda: io.StringIO(content), "a file", "csv", wanted)
+        return [repr(raw) for raw in lines.one_by_one(lines.in_blocks(found))]
+
+    with mock.patch.object(lines.Lines, "next_block", lambda _: None):
+        expected = read()
+    with mock.patch.object(lines, "_LINES_AT_ONCE", characters_at_once):
+        assert read() == expected
+
+
 ZONES = st.sampled_from([UTC, timezone(timedelta(hours=-9, minutes=-30))])
 DATES = [
     st.datetimes(),
     st.datetimes().map(datetime.isoformat),
     st.datetimes(timezones=ZONES).map(str),
     st.dates().map(str),
+    st.datetimes().map(lambda date: f"{date.isoformat()}Z"),
     st.integers(10**8, 2 * 10**9),
     st.integers(10**11, 2 * 10**12).map(str),
     st.floats(1e8, 2e9),
