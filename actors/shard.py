@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..kernels.centring import centred
+from ..kernels.simd import width_marker
 from ..kernels.tables import aligned_zeros, put_rows, take_rows
 from .shared.messages import (
     INPUT,
@@ -23,7 +25,6 @@ from .shared.vectors import Offset, centre
 
 # Where an accumulator starts, and the floor of its decay.
 _LEAST_SQUARE = 1e-3
-_CACHED_ROWS = 1000  # rows that are summed at a time, which are few enough to stay in the processor's cache
 # Half-lives of the accumulators, as multiples of `step_half_life`. The output vectors are the frame that
 # keeps slices comparable, so they forget more slowly.
 _MEMORY = {INPUT: 1, OUTPUT: 10}
@@ -94,10 +95,10 @@ class Shard:
                 put_rows(table.vectors, plan.touched[name], rows.vectors)
                 table.squares[plan.touched[name]] = rows.squares
 
-    def _shown(self, group: int) -> list[np.ndarray]:
+    def _shown(self, group: int) -> tuple[np.ndarray, ...]:
         """The tables whose sum users see. With hierarchical softmax, the outputs are not words."""
         names = (INPUT,) if self._settings.objective == "hs" else (INPUT, OUTPUT)
-        return [self._tables[group][name].vectors for name in names]
+        return tuple(self._tables[group][name].vectors for name in names)
 
     def offset(self, group: int, lexicon: Lexicon) -> Offset:
         """This group's part in the centring of a lexicon's vectors: see `shared.vectors`."""
@@ -110,19 +111,10 @@ class Shard:
 
         offsets: what `offset` returns for every group. They are separate arguments so that Ray fetches them.
         """
-        groups, dim = self._settings.groups, self._settings.dim
-        rows = lexicon.rows[stretch]
+        groups, rows = self._settings.groups, lexicon.rows[stretch]
         rows = rows[rows % groups == group] // groups
-        middle = centre(group, offsets)
-        first_table, *other_tables = self._shown(group)
-        vectors = np.empty((len(rows), dim), np.float32)
-        for start in range(0, len(rows), _CACHED_ROWS):
-            some_rows = rows[start : start + _CACHED_ROWS]
-            sums = first_table.take(some_rows, axis=0)
-            for table in other_tables:
-                sums += table.take(some_rows, axis=0)
-            np.subtract(sums[:, :dim], middle, out=vectors[start : start + _CACHED_ROWS])
-        return vectors
+        tables = self._shown(group)
+        return centred(tables, rows, centre(group, offsets), width_marker(tables[0].shape[1]))
 
     def state(self, group: int, name: str) -> State:
         """One group of the named table. The arrays are views, which Ray copies before the next call runs."""

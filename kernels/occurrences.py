@@ -18,6 +18,16 @@ def positions_of(tokens: np.ndarray, roles: np.ndarray, is_wanted: np.ndarray, r
 
 
 @njit(cache=True, nogil=True)
+def places_of_bytes(text: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
+    """int64: where a text, uint8, has one of some bytes that are rare. is_wanted: bool (256,)."""
+    found = [np.int64(0) for _ in range(0)]  # An empty list, whose type numba knows.
+    for at in range(len(text)):
+        if is_wanted[text[at]]:
+            found.append(at)
+    return np.array(found)
+
+
+@njit(cache=True, nogil=True)
 def first_of_each(keys: np.ndarray) -> np.ndarray:
     """int64: where each distinct key comes first, in order. keys: int64."""
     slots = np.full(2 * len(keys) + 1, -1, np.int32)  # a hash table of indexes in `keys`

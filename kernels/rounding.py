@@ -18,14 +18,21 @@ def round_rows(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _divided(vectors, scales), scales
 
 
-def have_moved(vectors: np.ndarray, old_vectors: np.ndarray, tolerance: float) -> np.ndarray:
-    """bool (rows,): the distance from its old vector is more than this share of a vector's length."""
-    return _have_moved(_uniform(vectors), _uniform(old_vectors), float(tolerance))
+def have_moved(
+    vectors: np.ndarray, rows: np.ndarray, old_numbers: np.ndarray, old_scales: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """bool (rows,): the distance from its old vector is more than this share of a vector's length.
+
+    rows: int64, of the vectors that are meant. old_numbers: int8 or floats (rows, dim), and old_scales:
+    (rows,). Their products are those rows' old vectors.
+    """
+    old_numbers = _uniform(old_numbers, np.int8 if old_numbers.dtype == np.int8 else np.float32)
+    return _have_moved(_uniform(vectors), rows, old_numbers, _uniform(old_scales), float(tolerance))
 
 
-def _uniform(vectors: np.ndarray) -> np.ndarray:
-    """float32 and read-only, so that each kernel is compiled only once."""
-    view = np.ascontiguousarray(vectors, np.float32).view()
+def _uniform(numbers: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+    """Of one type and read-only, so that each kernel is compiled only once."""
+    view = np.ascontiguousarray(numbers, dtype).view()
     view.flags.writeable = False
     return view
 
@@ -53,13 +60,16 @@ def _divided(vectors: np.ndarray, scales: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
-def _have_moved(vectors: np.ndarray, old_vectors: np.ndarray, tolerance: float) -> np.ndarray:
-    has_moved = np.empty(len(vectors), np.bool_)
-    for row in range(len(vectors)):
+def _have_moved(
+    vectors: np.ndarray, rows: np.ndarray, old_numbers: np.ndarray, old_scales: np.ndarray, tolerance: float
+) -> np.ndarray:
+    has_moved = np.empty(len(rows), np.bool_)
+    for index, row in enumerate(rows):
+        vector, old, old_scale = vectors[row], old_numbers[index], old_scales[index]
         squared_move = squared_length = 0.0
-        for column in range(vectors.shape[1]):
-            number = np.float64(vectors[row, column])
-            squared_move += (number - old_vectors[row, column]) ** 2
+        for column in range(len(vector)):
+            number = np.float64(vector[column])
+            squared_move += (number - np.float32(old[column]) * old_scale) ** 2
             squared_length += number**2
-        has_moved[row] = squared_move > tolerance**2 * squared_length
+        has_moved[index] = squared_move > tolerance**2 * squared_length
     return has_moved

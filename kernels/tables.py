@@ -1,7 +1,4 @@
-"""The memory layout of tables of vectors: rows padded to 16 floats, starting on a cache line.
-
-This module needs no numba, so the shards start without it.
-"""
+"""The memory layout of tables of vectors: rows padded to 16 floats, starting on a cache line."""
 
 import math
 from collections.abc import Callable

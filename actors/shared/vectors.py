@@ -10,13 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...kernels.centring import weighted_sum
+from ...kernels.simd import width_marker
 from ...kernels.tables import put_rows
 from .messages import NonFiniteError
 from .settings import Settings
 
 _CENTRE_POWER = 0.5  # a word's weight is its decayed count to this power
 _WORDS_PER_CENTRE = 500  # what every group needs, or else all groups share one centre
-_ROWS_AT_ONCE = 1000  # few enough to stay in the processor's cache
 _STRETCH_NUMBERS = 16_000_000  # the most floats in the vectors of one stretch
 
 
@@ -29,17 +30,11 @@ class Offset:
     words: int  # how many there are
 
     @classmethod
-    def of(cls, tables: list[np.ndarray], rows: np.ndarray, recent: np.ndarray, dim: int) -> "Offset":
+    def of(cls, tables: tuple[np.ndarray, ...], rows: np.ndarray, recent: np.ndarray, dim: int) -> "Offset":
         """A word's vector is the sum of its rows in the tables. recent: the words' decayed counts."""
-        order = np.argsort(rows)  # which is that of the memory
-        weights = (np.maximum(recent[order], 1e-30) ** _CENTRE_POWER).astype(np.float32)
-        totals = np.zeros(dim)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            some = slice(start, start + _ROWS_AT_ONCE)
-            for table in tables:
-                # einsum, unlike BLAS, adds in the same order whatever the number of threads.
-                totals += np.einsum("w,wd->d", weights[some], table.take(rows[order[some]], axis=0))[:dim]
-        return cls(totals, float(weights.sum(dtype=float)), len(rows))
+        weights = (np.maximum(recent, 1e-30) ** _CENTRE_POWER).astype(np.float32)
+        total = weighted_sum(tables, rows, weights, width_marker(tables[0].shape[1]))
+        return cls(total[:dim], float(weights.sum(dtype=float)), len(rows))
 
 
 def centre(group: int, offsets: Sequence[Offset]) -> np.ndarray:

@@ -1,13 +1,20 @@
 """Cleaning a round's documents. Most need none, and Python never sees those."""
 
-import functools
 import string
 
 import numpy as np
 
+from ...kernels.occurrences import places_of_bytes
 from ..shared import cleaning, repairs
 from ..shared.messages import Texts
 from ..shared.tokenizer import Tokenizer
+
+# Letters are common, so the search for a sign starts from its last byte that is none: its *anchor*.
+_ANCHORS = {
+    sign: len(sign.rstrip(string.ascii_letters.encode())) - 1 for sign in (*cleaning.SIGNS, *repairs.SIGNS)
+}
+_ACCENTED = 0xC3  # the first byte of most Latin letters with an accent
+_IS_ANCHOR = np.isin(np.arange(256), [_ACCENTED, *(sign[anchor] for sign, anchor in _ANCHORS.items())])
 
 
 def cleaned_texts(texts: Texts, tokenizer: Tokenizer) -> Texts:
@@ -30,18 +37,14 @@ def cleaned_texts(texts: Texts, tokenizer: Tokenizer) -> Texts:
 def _documents_with_signs(texts: Texts) -> np.ndarray:
     """int64, in order. A sign that two documents make between them only costs one a needless look."""
     utf8, found = texts.utf8, []
-    content = utf8.tobytes()  # It is much quicker to see that a byte is absent than to list its places.
-    places_of_byte = functools.cache(
-        lambda byte: np.flatnonzero(utf8 == byte) if byte in content else np.zeros(0, np.int64)
-    )
-    for sign in {*cleaning.SIGNS, *repairs.SIGNS}:
-        # Letters are common, so the search starts from the sign's last byte that is none.
-        anchor = len(sign.rstrip(string.ascii_letters.encode())) - 1
-        places = places_of_byte(sign[anchor])
+    anchors = places_of_bytes(utf8, _IS_ANCHOR)
+    anchor_bytes = utf8[anchors]
+    for sign, anchor in _ANCHORS.items():
+        places = anchors[anchor_bytes == sign[anchor]]
         for offset, byte in enumerate(sign, -anchor):
             places = places[utf8.take(places + offset, mode="clip") == byte]
         found.append(places)
-    accented = places_of_byte(0xC3)
+    accented = anchors[anchor_bytes == _ACCENTED]
     found.append(accented[np.isin(utf8.take(accented + 2, mode="clip"), repairs.STARTS_OF_CONTINUATIONS)])
     starts = texts.bounds[:-1][np.diff(texts.bounds) > 2]
     found.append(starts[(utf8[starts] == ord("b")) & np.isin(utf8[starts + 1], list(b"'\""))])

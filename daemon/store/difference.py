@@ -6,7 +6,7 @@ the next. A snapshot's rows are the slots that have not been dropped, in order.
 """
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -153,15 +153,19 @@ class ChainedSnapshot(Snapshot):
         return self.vectors_of(np.arange(len(self.slots)))
 
     def vectors_of(self, rows: np.ndarray) -> np.ndarray:
+        vectors = np.empty((len(rows), self.dim), np.float32)
+        for indexes, stored in self.stored_in_parts(rows):
+            vectors[indexes] = stored.all()
+        return vectors
+
+    def stored_in_parts(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, StoredVectors]]:
         places, starts = self._places[rows], self._piece_starts
         pieces = [self._whole.stored_vectors, *(link.difference.moved for link in self.links)]
         piece_of = starts.searchsorted(places, side="right").astype(np.int16) - 1
         order = np.argsort(piece_of, kind="stable")
-        vectors = np.empty((len(places), self.dim), np.float32)
         present, firsts = np.unique(piece_of[order], return_index=True)
         for piece, own in zip(present, np.split(order, firsts)[1:], strict=True):
-            vectors[own] = pieces[piece].take(places[own] - starts[piece])
-        return vectors
+            yield own, pieces[piece].of_rows(places[own] - starts[piece])
 
     @functools.cached_property
     def _moved(self) -> tuple[np.ndarray, StoredVectors]:

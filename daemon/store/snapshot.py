@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from collections.abc import Iterator
 from itertools import repeat
 
 import numpy as np
@@ -69,6 +70,10 @@ class Snapshot:
     def vectors_of(self, rows: np.ndarray) -> np.ndarray:
         """float32 (rows, dim)."""
         return self.stored_vectors.take(rows)
+
+    def stored_in_parts(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, StoredVectors]]:
+        """Those rows' vectors as they are stored. Each part comes with its indexes in `rows`."""
+        yield np.arange(len(rows)), self.stored_vectors.of_rows(rows)
 
     def vector(self, row: int) -> np.ndarray:
         """float32 (dim,)."""

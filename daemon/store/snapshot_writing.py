@@ -147,7 +147,10 @@ def _moved(
     rows, kept, start = [], [], 0
     for stretch in content.vectors():
         own_rows = old_rows[start : start + len(stretch)]
-        has_moved = (own_rows < 0) | have_moved(stretch, base.vectors_of(own_rows), tolerance)
+        has_moved = own_rows < 0
+        for indexes, old in base.stored_in_parts(own_rows):
+            scales = np.ones(len(indexes)) if old.scales is None else old.scales
+            has_moved[indexes] |= have_moved(stretch, indexes, old.numbers, scales, tolerance)
         vectors = stretch[has_moved]
         room -= vectors.size
         if room < 0:

@@ -44,24 +44,23 @@ class StoredVectors:
 
     def all(self) -> np.ndarray:
         """float32 (rows, dim)."""
-        return self._scaled(self.numbers, self.scales)
+        vectors = self.numbers.astype(np.float32, copy=False)
+        if self.scales is not None:
+            vectors *= self.scales[:, None]
+        return vectors
+
+    def of_rows(self, rows: np.ndarray) -> "StoredVectors":
+        return StoredVectors(
+            self.numbers.take(rows, axis=0), None if self.scales is None else self.scales[rows]
+        )
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """float32 (rows, dim)."""
-        return self._scaled(
-            self.numbers.take(rows, axis=0), None if self.scales is None else self.scales[rows]
-        )
+        return self.of_rows(rows).all()
 
     def vector(self, row: int) -> np.ndarray:
         """float32 (dim,)."""
         return self.take(np.array([row]))[0]
-
-    @staticmethod
-    def _scaled(numbers: np.ndarray, scales: np.ndarray | None) -> np.ndarray:
-        vectors = numbers.astype(np.float32, copy=False)
-        if scales is not None:
-            vectors *= scales[:, None]
-        return vectors
 
     def cosines(self, units: np.ndarray) -> np.ndarray:
         """float32 (..., rows): every vector's cosine with each of some of length 1, float32 (..., dim).

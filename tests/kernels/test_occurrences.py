@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driftvec.kernels.occurrences import first_of_each, positions_of
+from driftvec.kernels.occurrences import first_of_each, places_of_bytes, positions_of
 
 
 @given(st.lists(st.integers(0, 7)))
@@ -18,3 +18,9 @@ def test_each_key_is_found_where_it_comes_first(keys):
     assert first_of_each(np.array(keys, np.int64)).tolist() == [
         keys.index(key) for key in dict.fromkeys(keys)
     ]
+
+
+def test_some_bytes_are_found():
+    text, is_wanted = np.random.default_rng(0).integers(256, size=999, dtype=np.uint8), np.arange(256) > 250
+    assert places_of_bytes(text, is_wanted).tolist() == np.flatnonzero(text > 250).tolist()
+    assert not len(places_of_bytes(text[:0], is_wanted))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...errors import DamagedError, DriftvecError, TransientError, UnknownWordError
+from ...runtime.numba_start import load_numba
 from ...store import reader
 from ...store.following import Follower
 from ...store.layout import MANIFEST
@@ -61,9 +62,7 @@ def answer(store: Path, question: str, arguments: dict[str, Any]) -> Reply:
 
 def warm_up(store: Path, question: str, arguments: dict[str, Any]) -> None:
     """Ask about a word as its page does, so that the first reader waits for no import, kernel or checksum."""
-    from ....actors.text.words import Words
-
-    Words.of(["warm"])  # Loading any kernel has numba import all that it needs, which a new store allows too.
+    load_numba()
     if newest_commit_name(store) is None:
         return
     current = _follower(store).newest().reader
