@@ -43,7 +43,7 @@ log = logging.getLogger(__name__)
 
 _LONG_READ_BYTES = 32 << 20
 _BYTES_PER_FILE = 20_000  # that take as long to read as opening and checking a file does
-_UNDER_WAY_BYTES = 4 << 20  # of good text
+_UNDER_WAY_BYTES = 1 << 20  # of good text
 _WITHOUT_CLEANING = Tokenizer()
 
 
