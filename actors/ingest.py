@@ -20,6 +20,11 @@ from .text.words import Words
 _MOST_EXCERPTS = 500
 
 
+def rounds_for(tokens: int, settings: Settings) -> int:
+    """How many rounds a further pass over so many tokens takes."""
+    return math.ceil(tokens / settings.round_tokens)
+
+
 class Ingest:
     """Turns tokenised chunks into rounds of row ids, and keeps them for further passes.
 
@@ -97,13 +102,9 @@ class Ingest:
         """How many tokens one further pass over the open slice takes."""
         return len(self._buffer)
 
-    def buffered_rounds(self) -> int:
-        """How many rounds one further pass over the open slice takes."""
-        return math.ceil(len(self._buffer) / self._settings.round_tokens)
-
     def revisit(self, number: int, index: int) -> Round:
-        """One round of a further pass, which counts no word again. index: from 0 up to `buffered_rounds`."""
-        ids, bounds = self._buffer.part(index, self.buffered_rounds())
+        """One round of a further pass, which counts no word again. index: below `rounds_for` the buffer."""
+        ids, bounds = self._buffer.part(index, rounds_for(len(self._buffer), self._settings))
         return self._round(number, ids, bounds, 0, np.zeros(0, np.int64))
 
     def tokens(self) -> list[int]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from driftvec.actors.ingest import rounds_for
 from driftvec.actors.shared.origin import Origin, Origins
 from driftvec.actors.shared.settings import Settings
 from driftvec.daemon.runtime.allocator import keep_freed_memory
@@ -78,7 +79,9 @@ class InlinePipeline(Pipeline):
 
     def learn_slice(self, name: str, documents: list[bytes]) -> Snapshot:
         self.learn_all(documents)
-        for index in list(range(self.buffered_rounds())) * (self.settings.passes - 1):
+        for index in list(range(rounds_for(self.buffered_tokens(), self.settings))) * (
+            self.settings.passes - 1
+        ):
             self.revisit(self.rounds, index)
             self.rounds += 1
         snapshot = self.snapshot(name)

@@ -1,26 +1,34 @@
 """Speed and disk on short posts in many slices, with gensim in the same run.
 
-Usage: python benchmarks/posts.py DATA [weekly] [tenfold] [sizes]
+Usage: python benchmarks/posts.py DATA [weekly] [tenfold] [reading] [sizes]
 
 DATA holds chat.jsonl.gz and nyt/. gensim gets the tokens ready in a file. Let nothing else run meanwhile.
 """
 
 import functools
+import gc
 import json
 import sys
 import tempfile
+import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import cycle, groupby, islice
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+import pyarrow.csv
+import pyarrow.parquet
 from measuring import PEERS, Report, chat_records, measure
 
 from driftvec.actors.shared.tokenizer import Tokenizer
+from driftvec.daemon.config.options import Options
+from driftvec.daemon.slices import SliceLength
+from driftvec.daemon.sources.files.scan import scan_files
 from harness import DRIFTVEC
 
-REPEATS = 3
+REPEATS = 5
 
 
 def run_seconds(source: Path, store: Path, *flags: str) -> float:
@@ -82,6 +90,31 @@ def tenfold(data: Path, work: Path, report: Report) -> None:
     against_gensim(report, "ten times the chat, monthly, one pass", [ours], [theirs], 4)
 
 
+def reading(data: Path, work: Path, report: Report) -> None:
+    """The scan alone, in which a file is read, checked and sorted. The peer only parses the same posts."""
+    records = chat_records(data)
+    lines = [json.dumps(record, ensure_ascii=False) for record in records]
+    (work / "chat.jsonl").write_text("\n".join(lines))
+    table = pyarrow.Table.from_pylist(records)
+    pyarrow.csv.write_csv(table, work / "chat.csv")
+    pyarrow.parquet.write_table(table, work / "chat.parquet")
+    gc.freeze()
+    for kind in ("jsonl", "csv", "parquet"):
+        ours, theirs = [], []
+        for _ in range(3):
+            started = time.process_time()
+            deque(map(json.loads, lines), maxlen=0)
+            theirs.append(time.process_time() - started)
+            with tempfile.TemporaryDirectory() as scratch:
+                started = time.process_time()
+                scan_files(
+                    {work / f"chat.{kind}": kind}, Options(), SliceLength.parse("1w"), Path(scratch)
+                ).close()
+                ours.append(time.process_time() - started)
+        shown = f"{median(ours) / len(lines) * 1e6:.1f} µs, {median(ours) / median(theirs):.1f} times `json.loads`"
+        report.row(f"processor time to read a post from {kind}", shown)
+
+
 def sizes(data: Path, work: Path, report: Report) -> None:
     """At the default four passes, which move more vectors than one does."""
     for name, source, length, most in (("chat", "chat.jsonl.gz", "1w", 200), ("news", "nyt", "1y", 300)):
@@ -104,7 +137,7 @@ def main(data: Path, parts: list[str]) -> int:
     report = Report()
     with tempfile.TemporaryDirectory() as folder:
         compile_kernels(data, Path(folder))
-        for part in (weekly, tenfold, sizes):
+        for part in (weekly, tenfold, reading, sizes):
             if part.__name__ in parts or not parts:
                 part(data, Path(folder), report)
     return report.missed

@@ -20,11 +20,12 @@ def positions_of(tokens: np.ndarray, roles: np.ndarray, is_wanted: np.ndarray, r
 @njit(cache=True, nogil=True)
 def places_of_bytes(text: np.ndarray, is_wanted: np.ndarray) -> np.ndarray:
     """int64: where a text, uint8, has one of some bytes that are rare. is_wanted: bool (256,)."""
-    found = [np.int64(0) for _ in range(0)]  # An empty list, whose type numba knows.
+    found, count = np.empty(len(text), np.int64), 0  # Only the pages that are written take memory.
     for at in range(len(text)):
         if is_wanted[text[at]]:
-            found.append(at)
-    return np.array(found)
+            found[count] = at
+            count += 1
+    return found[:count].copy()
 
 
 @njit(cache=True, nogil=True)

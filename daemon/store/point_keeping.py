@@ -122,7 +122,9 @@ class PointKeeper:
         return point.oldest_start < manifest.slices[0].start
 
     def _room_for_other_closes(self, manifest: Manifest) -> float:
-        return max(_SHARE_OF_STORE * self._size_of(file.path for file in manifest.files()), _LEAST_ROOM)
+        """The memory of documents does not count, or the room would grow though the slices do not."""
+        paths = {file.path for file in manifest.files()} - {file.path for file in manifest.memory}
+        return max(_SHARE_OF_STORE * self._size_of(paths), _LEAST_ROOM)
 
     def _size_of(self, paths: Iterable[str]) -> int:
         size = 0

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
+from ...actors.ingest import rounds_for
 from ..erasure import requests
 from ..erasure.carrying_out import carry_out_requests
 from ..run_status import RunStatus
@@ -28,7 +29,8 @@ log = logging.getLogger(__name__)
 
 # While text is waiting, checkpoints are spaced out so that writing them takes at most this share of the time.
 _CHECKPOINT_SHARE = 0.03
-_OBSERVE_SECONDS = 1.0
+# The actors are observed every second, or less often if that would take more calls than this.
+_OBSERVED_HOSTS_A_SECOND = 3
 _ERASE_RETRY_SECONDS = 60
 
 # Within the block that it opens, some work in the background has stopped.
@@ -184,7 +186,8 @@ class RoundLoop:
                     number, Documents.of(texts, origins), ends_mini_batch, factor, is_repeated=True
                 )
             case FurtherPasses(first_number, factor):
-                rounds, tokens = agenda.wait([pipeline.buffered_rounds(), pipeline.buffered_tokens()])
+                [tokens] = agenda.wait([pipeline.buffered_tokens()])
+                rounds = rounds_for(tokens, self._settings)
                 indices = list(range(rounds)) * (self._settings.passes - 1)
                 for number, index in enumerate(indices, first_number):
                     # A step that is repeated lies behind the progress, and leaves it alone.
@@ -280,7 +283,8 @@ class RoundLoop:
         self._keeping_out.refresh()
 
     def _observe_if_due(self) -> None:
-        if time.monotonic() - self._observed_time >= _OBSERVE_SECONDS:
+        seconds = max(len(self._pipeline.hosts) / _OBSERVED_HOSTS_A_SECOND, 1)
+        if time.monotonic() - self._observed_time >= seconds:
             self._observe()
 
     def _observe(self) -> None:

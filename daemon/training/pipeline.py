@@ -177,10 +177,6 @@ class Pipeline:
         """How many tokens a further pass over the open slice takes."""
         return self._ingest.buffered_tokens.remote()
 
-    def buffered_rounds(self) -> Ref:
-        """How many rounds a further pass over the open slice takes."""
-        return self._ingest.buffered_rounds.remote()
-
     def revisit(self, number: int, index: int, factor: float = 1) -> list[Ref]:
         """A round of a further pass. `number` is its place among all rounds, and `index` in the pass."""
         return self._train(self._sampler(number), self._ingest.revisit.remote(number, index), None, factor)

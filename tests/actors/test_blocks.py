@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from driftvec.actors.ingest import Ingest
+from driftvec.actors.ingest import Ingest, rounds_for
 from driftvec.actors.learner import Learner
 from driftvec.actors.objectives import random_choices
 from driftvec.actors.sampler import Sampler
@@ -120,7 +120,8 @@ def test_further_passes_leave_the_counts_alone():
     ingest = Ingest(Settings(round_tokens=100))
     first = ingest.admit(0, Sampler(SETTINGS).tokenize(Texts.of([b"a b c " * 50])))
     before = ingest.state()
-    again = [ingest.revisit(1, index) for index in range(ingest.buffered_rounds())]
+    again = [ingest.revisit(1, index) for index in range(2)]
+    assert rounds_for(ingest.buffered_tokens(), Settings(round_tokens=100)) == 2
     assert np.concatenate([round_.ids for round_ in again]).tolist() == first.ids.tolist()
     assert [round_.new_tokens for round_ in again] == [0, 0]
     np.testing.assert_equal(ingest.state(), before)

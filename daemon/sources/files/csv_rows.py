@@ -142,7 +142,7 @@ class Rows:
         if not rows:
             return
         if bounds[-1] == len(rows):
-            numbers, ends, texts = (column[: len(rows)] for column in (lines.lines, lines.ends, lines.texts))
+            numbers, ends, texts = lines.lines[: len(rows)], lines.ends[: len(rows)], lines.texts[: len(rows)]
         else:
             numbers = [lines.lines[first] for first in bounds[:-1]]
             ends = [lines.ends[after - 1] for after in bounds[1:]]

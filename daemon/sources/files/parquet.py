@@ -65,8 +65,9 @@ def batch_rows(batch: Any) -> list[dict[str, Any]]:
 
 def _table_of(batch: Any, unread: Collection[str] = ()) -> Table:
     """unread: the names of columns that are to be there, though empty, if the batch lacks them."""
-    columns = dict(zip(batch.schema.names, map(_values, batch.columns), strict=True))
-    return Table.of_columns(dict.fromkeys(unread, [""] * batch.num_rows) | columns, batch.num_rows)
+    columns: dict[str, list[Any]] = {name: [""] * batch.num_rows for name in unread}
+    columns.update(zip(batch.schema.names, map(_values, batch.columns), strict=True))
+    return Table.of_columns(columns, batch.num_rows)
 
 
 def _gathered(batches: Iterable[Any]) -> Iterator[Any]:

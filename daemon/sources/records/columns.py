@@ -57,7 +57,7 @@ class Columns:
         if not ready:
             with contextlib.suppress(KeyError):
                 return list(map(itemgetter(name), self.dicts))
-        keys = _keys_for(name, self.names)
+        keys = [key for key in self.names if isinstance(key, str) and folded(key) == folded(name)]
         if len(keys) == 1 and keys[0] in ready and (_is_plain(name) or None not in ready[keys[0]]):
             return ready[keys[0]]
         outer, dot, inner = name.partition(".")
@@ -67,12 +67,6 @@ class Columns:
             if not keys and list not in (containers := Columns(self[outer])).kinds:
                 return containers[inner]
         return [field(record, name) for record in self.dicts]
-
-
-@functools.lru_cache(256)
-def _keys_for(name: str, keys: frozenset[Any]) -> list[str]:
-    """Those of the keys that spell this name, in any letter case."""
-    return [key for key in keys if isinstance(key, str) and folded(key) == folded(name)]
 
 
 def _is_plain(name: str) -> bool:

@@ -17,7 +17,8 @@ from .parsing import parse_json
 from .selection import named_fields
 from .table import Record, Table
 
-_MOST_FIELDS = 500
+# Past these the names are data, and not a schema. Such input is read as dicts.
+_MOST_FIELDS, _LONGEST_NAME = 500, 200
 
 
 class JsonTables:
@@ -29,15 +30,20 @@ class JsonTables:
         self._names: frozenset[str] = frozenset()
         self._attributes: dict[str, str] = {}  # of the decoder's struct, by the name of each wanted field
         self._decoder: msgspec.json.Decoder[Any] | None = None
+        self._has_given_up = False
 
     def note_names(self, records: Iterable[Any]) -> None:
         """Expect the fields of these records from now on, besides those of earlier ones."""
-        if len(self._names) > _MOST_FIELDS:
+        if self._has_given_up:
             return
         names = self._names.union(*(record for record in records if isinstance(record, dict)))
         if names == self._names:
             return
-        self._names, self._decoder = names, None
+        self._decoder = None
+        if len(names) > _MOST_FIELDS or max(map(len, names)) > _LONGEST_NAME:
+            self._has_given_up = True
+            return
+        self._names = names
         attributes = {name: f"field_{number}" for number, name in enumerate(names)}
         self._attributes = {name: own for name, own in attributes.items() if folded(name) in self._wanted}
         # What is `Raw` is checked, but becomes no Python value.
@@ -45,10 +51,9 @@ class JsonTables:
             (own, Any if name in self._attributes else msgspec.Raw, msgspec.field(default=None, name=name))
             for name, own in attributes.items()
         ]
-        if len(names) <= _MOST_FIELDS:
-            with contextlib.suppress(ValueError):  # A struct's names cannot have quotes, for one.
-                struct = msgspec.defstruct("Record", fields, forbid_unknown_fields=True, gc=False)
-                self._decoder = msgspec.json.Decoder(struct)
+        with contextlib.suppress(ValueError):  # A struct's names cannot have quotes, for one.
+            struct = msgspec.defstruct("Record", fields, forbid_unknown_fields=True, gc=False)
+            self._decoder = msgspec.json.Decoder(struct)
 
     def decode(self, texts: Sequence[str] | Sequence[bytes]) -> Table | None:
         """None unless each text is one object of strict JSON, and has no field that is not expected."""

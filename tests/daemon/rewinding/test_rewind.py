@@ -195,6 +195,15 @@ def test_a_daemon_keeps_its_last_closes_and_one_for_each_recent_day():
     assert hours == [*range(731, 725, -1), *(24 * day - 1 for day in range(30, 24, -1))] and len(others) == 1
 
 
+def test_the_room_for_points_does_not_grow_with_the_memory_of_documents(store, monkeypatch):
+    monkeypatch.setattr(point_keeping, "_LEAST_ROOM", 0)
+    learn(documents(2000, POSTS), store, passes=1, **SMALL)
+    manifest, keeper = Manifest.read(store), point_keeping.PointKeeper(store, share=1)
+    room = keeper._room_for_other_closes(manifest)
+    (store / manifest.memory[0].path).write_bytes(bytes(1 << 20))
+    assert 0 < room == keeper._room_for_other_closes(manifest)
+
+
 def test_alerts_go_and_come_again_under_new_ids(store):
     def raised():
         return [(row["word"], row["kind"], row["slice"], row["score"]) for row in timeline.alerts()]

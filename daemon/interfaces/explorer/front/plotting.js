@@ -44,7 +44,11 @@ async function drawn(specification) {
   // With `ast`, Vega interprets its expressions, so the page's policy can forbid `eval`.
   const options = { ast: true, actions: false, defaultStyle: false, tooltip: false, config: THEME };
   const mode = "marks" in specification ? "vega" : "vega-lite";
-  const { view, finalize } = await vegaEmbed(html("div"), specification, { ...options, mode, renderer: "none" });
+  const { view, finalize } = await vegaEmbed(html("div"), specification, {
+    ...options,
+    mode,
+    renderer: "none",
+  });
   // XML has no way to write most control characters.
   const markup = (await view.toSVG()).replace(/[\p{Cc}\p{Cs}\ufffe\uffff]/gu, "\ufffd");
   finalize();

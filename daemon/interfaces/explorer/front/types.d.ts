@@ -85,17 +85,17 @@ interface Trend {
 
 type Neighbours = { slice: string; count: number; neighbors: string[] };
 type Step = Neighbours & { drift: number | null } & (
-  | { change_point: false }
-  | {
-      change_point: true;
-      change: number | null;
-      change_kind: string;
-      change_direction: string | null;
-      change_phrase: string | null;
-      change_spans: [string, string];
-      passages: Sides<Passage>;
-    }
-);
+    | { change_point: false }
+    | {
+        change_point: true;
+        change: number | null;
+        change_kind: string;
+        change_direction: string | null;
+        change_phrase: string | null;
+        change_spans: [string, string];
+        passages: Sides<Passage>;
+      }
+  );
 
 interface Sense {
   sense: number;

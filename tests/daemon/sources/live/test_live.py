@@ -13,6 +13,7 @@ from live_stream import Stream
 
 from driftvec.daemon.errors import DriftvecError
 from driftvec.daemon.slices import SliceLength
+from driftvec.daemon.sources.live import open_slice
 from driftvec.daemon.sources.live import source as live_source
 from driftvec.daemon.sources.live.feed import Lane
 
@@ -195,14 +196,14 @@ def test_a_thin_stream_keeps_a_slice_for_each_document(stream, years):
 
 
 def test_documents_that_fill_the_room_before_any_slice_is_open_open_their_own(stream, monkeypatch):
-    monkeypatch.setattr(live_source, "MAX_WAITING_BYTES", 3000)
+    monkeypatch.setattr(open_slice, "MAX_WAITING_BYTES", 3000)
     stream.years(*[2000] * 200)
     stream.read()
     assert (stream.learned, stream.late) == ([("2000", "2000")] * 200, 0)
 
 
 def test_the_room_for_waiting_documents_is_bounded_and_none_is_misdated(stream, monkeypatch):
-    monkeypatch.setattr(live_source, "MAX_WAITING_BYTES", 3000)
+    monkeypatch.setattr(open_slice, "MAX_WAITING_BYTES", 3000)
     stream.years(*[2000] * 200, *[2000, 2000, 2000, 2010] * 100)
     stream.read()
     assert len(stream.learned) == 600

@@ -69,6 +69,16 @@ def test_a_field_that_nobody_asked_for_cannot_make_a_record_of_a_table_fail():
     assert tables.decode(['{"text": "b"}']) is None
 
 
+@pytest.mark.parametrize(
+    "names", [[f"field {number}" for number in range(501)], ["long" * 100], ["\udce9"], [""]]
+)
+def test_odd_names_are_no_reason_to_fail(names):
+    decoder = MessageDecoder(Options(), YEAR, "a stream")
+    content = json.dumps({"time": 2000, "text": "a"} | dict.fromkeys(names, 1)).encode()
+    for _ in range(3):
+        assert decoder.parse([Message(0, 0, 0, 0, False, content)] * 2)[2].texts == [b"a", b"a"]
+
+
 CELLS = st.sampled_from(["a", "", '"b\nc"', '"d""e"', '"', 'f"', '"g\\"h"', "time", "text", "2001", " "])
 
 
