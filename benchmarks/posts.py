@@ -111,7 +111,8 @@ def reading(data: Path, work: Path, report: Report) -> None:
                     {work / f"chat.{kind}": kind}, Options(), SliceLength.parse("1w"), Path(scratch)
                 ).close()
                 ours.append(time.process_time() - started)
-        shown = f"{median(ours) / len(lines) * 1e6:.1f} µs, {median(ours) / median(theirs):.1f} times `json.loads`"
+        microseconds, ratio = median(ours) / len(lines) * 1e6, median(ours) / median(theirs)
+        shown = f"{microseconds:.1f} µs, {ratio:.1f} times `json.loads`"
         report.row(f"processor time to read a post from {kind}", shown)
 
 
