@@ -89,6 +89,13 @@ def disk_bytes(*folders: Path) -> int:
             return sum(path.lstat().st_size for folder in folders for path in folder.rglob("*"))
 
 
+def peer_seconds() -> float:
+    """The processor time of some fixed work. A shared machine's own speed may halve within the half hour."""
+    started = time.thread_time()
+    sorted(map(str, range(100_000)))
+    return time.thread_time() - started
+
+
 def main() -> int:
     report, port, samples = Report(), free_port(), []
     flags = ["--slice=1d", "--passes=1", f"--keep-snapshots={WATCHED_SLICES + 1}"]
@@ -104,21 +111,23 @@ def main() -> int:
                 day = daemon.until(daemon.metrics)["documents_total"] / POSTS
                 disk, of_memory = disk_bytes(daemon.store, of_ray), disk_bytes(daemon.store / MEMORY.folder)
                 memory = proportional_set_size(daemon.process.pid)
-                samples.append((day, time.monotonic(), memory, disk, disk - of_memory))
+                samples.append((day, time.monotonic(), peer_seconds(), memory, disk, disk - of_memory))
                 time.sleep(2)
             follows.append(slices_to_follow(daemon, swap))
             first = last
         report.row("words evicted", f"{daemon.metrics()['words_evicted_total']:,.0f}")
     table, figures = np.array(samples), []
     for low, high in ((SLICES / 4, SLICES / 2), (3 * SLICES / 4, SLICES)):
-        day, clock, *sizes = table[(low <= table[:, 0]) & (table[:, 0] <= high)].T
+        day, clock, peer, *sizes = table[(low <= table[:, 0]) & (table[:, 0] <= high)].T
         throughput = np.polyfit(clock, day, 1)[0] * POSTS * LENGTH / 1e6
-        figures.append([*(own.mean() / 1e9 for own in sizes), throughput])
+        against_peer = throughput * 1e3 / (1 / peer).mean()
+        figures.append([*(own.mean() / 1e9 for own in sizes), throughput, against_peer])
     names = (
         "memory of all processes (PSS), GB",
         "disk, Ray's logs included, GB",
         "the same without the memory of documents, which grows up to 100 million posts",
         "throughput, M tokens/s",
+        "throughput, thousands of tokens in the time of some fixed work",
     )
     for name, early, late in zip(names, *figures, strict=True):
         shown = f"{early:.2f} in the second quarter, {late:.2f} in the last: {late / early - 1:+.1%}"
